@@ -1,0 +1,1 @@
+"""The `rally` command: one thin module a subcommand."""

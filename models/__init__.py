@@ -1,0 +1,1 @@
+"""The shipped ONNX models, their manifest and their card."""

@@ -1,0 +1,1 @@
+"""Observations in, timeline out. Touches no pixels."""

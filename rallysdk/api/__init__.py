@@ -1,0 +1,1 @@
+"""What programs call: `analyze`, `load` and `Match`."""

@@ -1,0 +1,12 @@
+"""Short names for the array types that cross module borders."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Picture = NDArray[Any]
+"""uint8, (height, width) for grey or (height, width, 3) for RGB. Loosely typed, as OpenCV returns it."""

@@ -1,0 +1,1 @@
+"""Simulated play, with true flight physics and a real camera model."""

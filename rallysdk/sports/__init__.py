@@ -1,0 +1,9 @@
+"""Each sport as data, with the geometry and physics that all sports share."""
+
+from rallysdk.sports.badminton import BADMINTON
+from rallysdk.sports.sport import CORNER_NAMES, Ball, Court, Sport
+from rallysdk.sports.tennis import TENNIS
+
+SPORTS = {sport.name: sport for sport in (TENNIS, BADMINTON)}
+
+__all__ = ["BADMINTON", "CORNER_NAMES", "SPORTS", "TENNIS", "Ball", "Court", "Sport"]

@@ -1,0 +1,35 @@
+from rallysdk.sports.sport import Ball, Court, Sport, crosswise, lengthwise
+
+TENNIS = Sport(
+    name="tennis",
+    ball_name="ball",
+    court=Court(
+        half_length_m=11.885,
+        doubles_half_width_m=5.485,
+        singles_half_width_m=4.115,
+        line_width_m=0.05,
+        lines=(
+            *(lengthwise(x, -11.885, 11.885) for x in (-5.46, -4.09, 4.09, 5.46)),
+            *(crosswise(y, 5.485) for y in (-11.85, 11.85)),  # baselines are 5 to 10 cm wide
+            *(crosswise(y, 4.115) for y in (-6.375, 6.375)),
+            lengthwise(0.0, -6.40, 6.40),
+        ),
+        singles_service_depth_m=(0.0, 6.40),
+        doubles_service_depth_m=(0.0, 6.40),
+        doubles_service_half_width_m=4.115,
+        net_centre_height_m=0.914,
+        net_post_height_m=1.07,
+        net_post_x_m=6.399,
+        net_bottom_m=0.0,
+        run_off_m=(3.2, 7.0),
+    ),
+    ball=Ball(
+        radius_m=0.0335,
+        drag_length_m=54.0,
+        restitution=0.78,
+        bounce_grip=0.68,
+        top_speed_kmh=270,
+        colour=(215, 235, 80),
+    ),
+    strokes=("serve", "forehand", "backhand", "volley", "overhead"),
+)

@@ -1,0 +1,1 @@
+"""The tables, and the match folder that stores them."""

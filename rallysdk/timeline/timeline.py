@@ -1,0 +1,61 @@
+"""A whole match in memory: what `match.json` says, and the tables."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Source:
+    """The video that a match was made from."""
+
+    name: str
+    path: str
+    sha256: str
+    width_px: int
+    height_px: int
+    frames: int
+    duration_s: float
+    simulated: bool = False
+
+
+@dataclass(frozen=True)
+class Player:
+    name: str
+    starts: str
+    """`near` or `far`: the end where they were first seen."""
+    thumbnail_jpeg_base64: str | None = None
+
+
+@dataclass(frozen=True)
+class About:
+    """The content of `match.json`."""
+
+    match_id: str
+    sport: str | None
+    """None when no court was found and none was declared."""
+    source: Source
+    players: list[Player] = field(default_factory=list)
+    doubles: bool = False
+    models: dict[str, str] = field(default_factory=dict)
+    """Each model's SHA-256."""
+    settings: dict[str, Any] = field(default_factory=dict)
+    device: str = "cpu"
+    warnings: list[str] = field(default_factory=list)
+    format_version: int = FORMAT_VERSION
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The tables are lazy, so that a long match's per-frame rows need not be in memory."""
+
+    about: About
+    frames: pl.LazyFrame
+    players: pl.LazyFrame
+    courts: pl.LazyFrame
+    events: pl.LazyFrame
+    shots: pl.LazyFrame
+    rallies: pl.LazyFrame

@@ -1,0 +1,1 @@
+"""The report's markup, styles and scripts."""
