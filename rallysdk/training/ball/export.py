@@ -1,0 +1,54 @@
+"""Write the ball network as ONNX, with bytes in and peaks out."""
+
+import copy
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import max_pool2d
+
+from rallysdk.training.ball.network import GREY, STRIDE_PX, BallNet, ChannelMix
+from rallysdk.training.export import export
+from rallysdk.vision.ball.network import PEAKS
+
+
+def export_model(network: BallNet, path: Path) -> None:
+    """Write the file that `rallysdk.vision.ball.network.BallNetwork` runs."""
+    example = {"crops": torch.zeros(2, 3, 96, 128, 3, dtype=torch.uint8)}
+    metadata = {"model": "ball", "multiple_px": str(network.multiple_px)}
+    export(_Deployed(network), example, ["peaks"], path, free_axes=(0, 2, 3), metadata=metadata)
+
+
+def find_peaks(maps: Tensor) -> Tensor:
+    """The network's maps as (batch, 3 frames, `PEAKS`, [x, y, score]), best first."""
+    logits = maps[:, :, 0]
+    columns = logits.shape[-1]
+    logits = torch.where(logits < max_pool2d(logits, 3, 1, 1), -100.0, logits)
+    best, cells = logits.flatten(2).topk(PEAKS)
+    offsets = maps.flatten(3).gather(3, cells[:, :, None].expand(-1, -1, 3, -1))[:, :, 1:]
+    rows = ((cells + 0.5) / columns).floor()
+    places = (torch.stack([cells - rows * columns, rows], 2) + offsets + 0.5) * STRIDE_PX - 0.5
+    return torch.cat([places, best.sigmoid()[:, :, None]], 2).transpose(2, 3)
+
+
+class _Deployed(nn.Module):
+    """A copy that does the least work at full resolution: the channel mix is part of the first convolutions."""
+
+    def __init__(self, network: BallNet) -> None:
+        super().__init__()
+        self.network = copy.deepcopy(network).to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        self.network.mix = nn.Identity()
+        for branch in filter(None, (self.network.backbone.stem, self.network.detail)):
+            folded = torch.einsum("ochw,cp->ophw", branch[0].weight, ChannelMix().matrix)
+            branch[0].weight = nn.Parameter(folded.contiguous())
+        self.second_difference = torch.kron(torch.tensor([[1.0, -2, 1]]), torch.eye(3))
+        self.mean = torch.full((1, 3), 1 / 3)
+
+    def forward(self, crops: Tensor) -> Tensor:
+        planes = crops.permute(0, 1, 4, 2, 3).flatten(1, 2)
+        # One pass over the pixels converts and centres them; two small products are quicker than sums of slices.
+        inputs = planes, torch.tensor(1.0), torch.tensor(GREY, dtype=torch.uint8)
+        frames = torch.onnx.ops.symbolic("DequantizeLinear", inputs, dtype=torch.float32, shape=planes.shape)
+        frames = frames.flatten(2)
+        bend = self.mean @ (self.second_difference @ frames).abs()
+        return find_peaks(self.network.from_planes(torch.cat([frames, bend], 1).unflatten(2, crops.shape[2:4])))

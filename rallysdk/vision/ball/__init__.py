@@ -1,0 +1,1 @@
+"""Find the ball in the pictures."""
