@@ -1,0 +1,42 @@
+"""Numbers and codes as a coach reads them. None always comes out as `unknown`."""
+
+UNKNOWN = "unknown"
+OUTCOME_NAMES = {"in": "In", "out": "Out", "net": "Net", "played": "Played before landing", "unknown": UNKNOWN}
+
+
+def number(value: float | None, unit: str = "", decimals: int = 0) -> str:
+    if value is None:
+        return UNKNOWN
+    return f"{value:,.{decimals}f}" + (f"\N{NO-BREAK SPACE}{unit}" if unit else "")
+
+
+def counted(count: int | None, singular: str, plural: str | None = None) -> str:
+    return number(count, singular if count == 1 else plural or f"{singular}s")
+
+
+def percent(share: float | None) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if share is None:
+        return UNKNOWN
+    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+
+
+def clock(time_s: float | None) -> str:
+    """A moment as a video player shows it."""
+    if time_s is None:
+        return UNKNOWN
+    minutes, seconds = divmod(int(max(time_s, 0)), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"
+
+
+def duration(span_s: float | None) -> str:
+    """A length of time in its two largest units."""
+    if span_s is None:
+        return UNKNOWN
+    if span_s < 9.95:
+        return number(span_s, "s", 1)
+    minutes, seconds = divmod(round(span_s), 60)
+    hours, minutes = divmod(minutes, 60)
+    parts = [(hours, "h"), (minutes, "min")] if hours else [(minutes, "min"), (seconds, "s")]
+    return " ".join(number(amount, unit) for amount, unit in parts if amount)

@@ -1,0 +1,30 @@
+import pytest
+
+from rallysdk.report.words import clock, counted, duration, number, percent
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (number(0, "m"), "0 m"),
+        (number(1234.56, "m", 1), "1,234.6 m"),
+        (counted(1, "rally", "rallies"), "1 rally"),
+        (counted(2, "rally", "rallies"), "2 rallies"),
+        (counted(0, "shot"), "0 shots"),
+        (percent(0.999), "99%"),
+        (percent(0.001), "1%"),
+        (percent(1), "100%"),
+        (clock(59.9), "0:59"),
+        (clock(3725), "1:02:05"),
+        (duration(2.84), "2.8 s"),
+        (duration(59.7), "1 min"),
+        (duration(125), "2 min 5 s"),
+        (duration(9185), "2 h 33 min"),
+    ],
+)
+def test_wording(text, expected):
+    assert text.replace("\N{NO-BREAK SPACE}", " ") == expected
+
+
+def test_null_is_unknown():
+    assert {number(None, "m"), counted(None, "shot"), percent(None), clock(None), duration(None)} == {"unknown"}
