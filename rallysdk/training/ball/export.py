@@ -36,7 +36,7 @@ class _Deployed(nn.Module):
 
     def __init__(self, network: BallNet) -> None:
         super().__init__()
-        self.network = copy.deepcopy(network).to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+        self.network = copy.deepcopy(network).to(memory_format=torch.contiguous_format)
         self.network.mix = nn.Identity()
         for branch in filter(None, (self.network.backbone.stem, self.network.detail)):
             folded = torch.einsum("ochw,cp->ophw", branch[0].weight, ChannelMix().matrix)
@@ -51,4 +51,4 @@ class _Deployed(nn.Module):
         frames = torch.onnx.ops.symbolic("DequantizeLinear", inputs, dtype=torch.float32, shape=planes.shape)
         frames = frames.flatten(2)
         bend = self.mean @ (self.second_difference @ frames).abs()
-        return find_peaks(self.network.from_planes(torch.cat([frames, bend], 1).unflatten(2, crops.shape[2:4])))
+        return find_peaks(self.network.from_planes(torch.unflatten(torch.cat([frames, bend], 1), 2, crops.shape[2:4])))

@@ -33,7 +33,7 @@ class BallNet(nn.Module):
         The ball of a cell is at x = (column + dx + 0.5) * STRIDE_PX - 0.5, and y likewise.
         """
         frames = crops.permute(0, 1, 4, 2, 3).flatten(1, 2).float() - GREY
-        first, middle, last = frames.split(3, 1)
+        first, middle, last = frames.chunk(3, 1)
         bend = (first + last - 2 * middle).abs().mean(1, keepdim=True)
         return self.from_planes(torch.cat([frames, bend], 1))
 
@@ -43,7 +43,7 @@ class BallNet(nn.Module):
         maps: Tensor = self.head(self.decoder(self.backbone(channels)))
         if self.detail is not None:
             maps = maps + self.detail(channels)
-        return maps.unflatten(1, (3, 3))
+        return torch.unflatten(maps, 1, (3, 3))
 
 
 class ChannelMix(nn.Module):
@@ -80,7 +80,7 @@ class TwoWay(nn.Module):
         for index in reversed(finer):
             levels[index] = self.down[index](levels[index], interpolate(levels[index + 1], scale_factor=2.0))
         for index in finer:
-            levels[index + 1] = self.up[index](levels[index + 1], max_pool2d(levels[index], 2))
+            levels[index + 1] = self.up[index](levels[index + 1], max_pool2d(levels[index], 3, 2, 1))
         for index in reversed(finer):
             levels[index] = self.merge[index](levels[index], interpolate(levels[index + 1], scale_factor=2.0))
         return levels[0]
