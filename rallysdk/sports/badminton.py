@@ -21,10 +21,11 @@ BADMINTON = Sport(
         net_post_height_m=1.55,
         net_post_x_m=3.05,
         net_bottom_m=0.76,
-        run_off_m=(0.7, 1.6),
+        run_off_m=(1.0, 2.6),
     ),
     ball=Ball(
         radius_m=0.03, drag_length_m=4.8, restitution=0.0, bounce_grip=0.0, top_speed_kmh=570, colour=(245, 245, 240)
     ),
+    serve_attempts=1,
     strokes=("serve", "clear", "drop", "smash", "drive", "lift", "net", "push"),
 )

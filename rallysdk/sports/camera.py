@@ -76,7 +76,7 @@ class Camera:
             (-sin_yaw * sin_pitch, -cos_yaw * sin_pitch, -cos_pitch),
             (sin_yaw * cos_pitch, cos_yaw * cos_pitch, -sin_pitch),
         ]
-        return np.array([(cos_roll, sin_roll, 0), (-sin_roll, cos_roll, 0), (0, 0, 1)]) @ np.array(level)
+        return np.asarray(np.array([(cos_roll, sin_roll, 0), (-sin_roll, cos_roll, 0), (0, 0, 1)]) @ np.array(level))
 
     @property
     def _centre_px(self) -> tuple[float, float]:

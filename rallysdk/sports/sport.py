@@ -38,7 +38,7 @@ class Court:
     def corners(self) -> Floats:
         """The outer doubles corners as (4, 3) points, in the order of `CORNER_NAMES`."""
         signs = np.array([(-1, 1, 0), (1, 1, 0), (1, -1, 0), (-1, -1, 0)], float)
-        return signs * (self.doubles_half_width_m, self.half_length_m, 0)
+        return np.asarray(signs * (self.doubles_half_width_m, self.half_length_m, 0))
 
     @cached_property
     def landmarks(self) -> Floats:
@@ -86,6 +86,7 @@ class Sport:
     ball_name: str
     court: Court
     ball: Ball
+    serve_attempts: int
     strokes: tuple[str, ...]
 
 

@@ -31,5 +31,6 @@ TENNIS = Sport(
         top_speed_kmh=270,
         colour=(215, 235, 80),
     ),
+    serve_attempts=2,
     strokes=("serve", "forehand", "backhand", "volley", "overhead"),
 )

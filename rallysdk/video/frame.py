@@ -78,3 +78,10 @@ def colour_matrix(red_weight: float, blue_weight: float, *, full_range: bool) ->
     )
     mix *= (1, 1, 1) if full_range else (255 / 219, 255 / 224, 255 / 224)
     return np.column_stack([mix, -mix @ (0 if full_range else 16, 128, 128)]).astype(np.float32)
+
+
+def bounding(pixels: Floats, size: tuple[int, int], margin_px: float = 0.0) -> Region:
+    """The part of a picture that holds pixels (n, 2), NaN aside; at least 32 pixels a side."""
+    low = np.clip(np.nanmin(pixels, 0) - margin_px, 0, np.array(size) - 32)
+    high = np.clip(np.nanmax(pixels, 0) + margin_px, low + 32, size)
+    return Region(*low.tolist(), *(high - low).tolist())

@@ -16,6 +16,7 @@ from rallysdk.arrays import Floats
 from rallysdk.errors import VideoError
 from rallysdk.video.frame import Frame, colour_matrix
 
+SIMULATED_TAG = "Simulated by rallysdk"
 MAX_SIDE_PX = 8192
 MIN_SIDE_PX = 64
 MAX_CLOCK_JUMP_S = 10.0
@@ -24,7 +25,11 @@ MAX_CLOCK_JUMP_S = 10.0
 # Playlists and other formats that open further files are left out on purpose.
 VIDEO_FORMATS = ("mov", "matroska", "avi", "mpegts", "mpeg", "flv", "asf", "ogg", "mxf", "dv", "yuv4mpegpipe", "gif")
 PICTURE_FORMATS = ("image2", "jpeg_pipe", "png_pipe", "webp_pipe", "bmp_pipe", "tiff_pipe")
-TURNS = {90: [("transpose", "cclock")], 180: [("hflip", None), ("vflip", None)], 270: [("transpose", "clock")]}
+TURNS: dict[int, list[tuple[str, str | None]]] = {
+    90: [("transpose", "cclock")],
+    180: [("hflip", None), ("vflip", None)],
+    270: [("transpose", "clock")],
+}
 LUMA_WEIGHTS = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}  # by FFmpeg's number for BT.709 and BT.2020
 BT601_WEIGHTS = (0.299, 0.114)
 FULL_RANGE = 2
@@ -39,6 +44,7 @@ class Video:
         """What went wrong in the last complete pass over `frames`."""
         with self._open() as (container, stream):
             self.is_picture = container.format.name in PICTURE_FORMATS
+            self.simulated = container.metadata.get("comment") == SIMULATED_TAG
             self.fps = float(stream.average_rate or stream.guessed_rate or 30)
             """The average rate. Times come from timestamps, never from this."""
             self.duration_s = _stated_duration_s(container, stream)
@@ -137,15 +143,15 @@ class _Upright:
     def __call__(self, frame: av.VideoFrame) -> av.VideoFrame:
         first = self._size is None
         self._size = self._size or (round(frame.width * self._pixel_aspect), frame.height)
-        turns = TURNS.get(round(frame.rotation) % 360) if first else None
+        steps = TURNS.get(round(frame.rotation) % 360) if first else None
         if frame.format.name not in ("yuv420p", "yuvj420p") or (frame.width, frame.height) != self._size:
             frame = frame.reformat(*self._size, "yuvj420p" if frame.color_range == FULL_RANGE else "yuv420p")
-        if turns:
+        if steps:
             self._turn = graph = Graph()
             source = graph.add_buffer(
                 width=frame.width, height=frame.height, format=frame.format, time_base=frame.time_base
             )
-            graph.link_nodes(source, *(graph.add(*turn) for turn in turns), graph.add("buffersink")).configure()
+            graph.link_nodes(source, *(graph.add(*turn) for turn in steps), graph.add("buffersink")).configure()
         if self._turn is None:
             return frame
         self._turn.vpush(frame)
@@ -154,7 +160,7 @@ class _Upright:
 
 def _frame(frame: av.VideoFrame, index: int, time_s: float) -> Frame:
     y, u, v = (
-        np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
+        np.frombuffer(memoryview(plane), np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
         for plane in frame.planes
     )
     full_range = frame.color_range == FULL_RANGE or frame.format.name == "yuvj420p"

@@ -1,0 +1,91 @@
+"""The ball's place in each frame: the best path, with short gaps filled along the flight."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from rallysdk.analysis.ball_path import STEP_S, Candidates, best_runs
+from rallysdk.analysis.curves import bridge
+from rallysdk.analysis.views import Views
+from rallysdk.arrays import Bools, Floats
+from rallysdk.sports.view import CourtView
+from rallysdk.timeline.schemas import FRAMES
+
+MAX_FILLED_S = 0.21
+MIN_TRAVEL_PX = 25.0
+"""At 720p. A run that stays within this is something that only stirs."""
+RESTING_PX = 2.0
+"""The ball rests while it stays this near for a tenth of a second either way."""
+RETRACTED_COST = 0.3
+OFF_COURT_COST = 1.5
+
+
+@dataclass(frozen=True)
+class BallTrack:
+    frames: pl.DataFrame
+    """`FRAMES`"""
+    times_s: Floats
+    """Of the measured sightings alone, as are `pixels`."""
+    pixels: Floats
+
+
+def track_ball(frames: pl.DataFrame, balls: pl.DataFrame, views: Views, size: tuple[int, int]) -> BallTrack:
+    """From consecutive rows of `SEEN_FRAMES` and their `SEEN_BALLS`."""
+    to_720p = math.sqrt(1280 * 720 / math.prod(size))
+    times_s, rows = frames["time_s"].to_numpy(), balls["frame"].to_numpy() - frames["frame"][0]
+    pixels, scores = balls["x", "y"].to_numpy().astype(float), balls["score"].to_numpy()
+    off_court = views.map(balls["frame"].to_numpy(), pixels, 1, _beside_court)[:, 0] > 0
+    doubts = RETRACTED_COST * balls["retracted"].to_numpy() + OFF_COURT_COST * off_court
+    candidates = Candidates(times_s[rows], pixels * to_720p, scores, doubts, frames["cut"].cum_sum().to_numpy()[rows])
+    runs = [run for run in best_runs(candidates) if np.ptp(candidates.pixels[run], axis=0).max() > MIN_TRAVEL_PX]
+
+    track, confidence = np.full((len(frames), 2), np.nan), np.full(len(frames), np.nan)
+    for run in runs:
+        track[rows[run]], confidence[rows[run]] = pixels[run], scores[run]
+        for last in np.flatnonzero(np.diff(rows[run]) > 1):
+            _fill(track, times_s, rows[run], int(last), to_720p)
+    for row in np.flatnonzero(frames["repeat"].to_numpy()[1:]) + 1:
+        track[row] = track[row - 1]
+    inside = ((track >= -0.5) & (track <= np.array(size) - 0.5)).all(1)
+    track[~inside | _resting(times_s, track * to_720p)] = np.nan
+
+    table = frames.select(
+        "frame", "time_s", "recovery", ball_x=track[:, 0], ball_y=track[:, 1], ball_confidence=confidence
+    )
+    seen, measured = pl.col("ball_x").is_not_nan(), pl.col("ball_confidence").is_not_nan()
+    table = table.with_columns(
+        ball_source=pl.when(seen).then(pl.when(measured).then(pl.lit("measured")).otherwise(pl.lit("inferred"))),
+        ball_confidence=pl.when(seen).then("ball_confidence"),
+    )
+    chosen = np.concatenate([np.empty(0, int), *runs])
+    return BallTrack(FRAMES.conform(table), candidates.times_s[chosen], pixels[chosen])
+
+
+def _fill(track: Floats, times_s: Floats, rows: np.ndarray, last: int, to_720p: float) -> None:
+    """Fill the gap after `rows[last]`, if the flights on either side of it agree."""
+    gap, elapsed_s = slice(rows[last] + 1, rows[last + 1]), times_s[rows[last + 1]] - times_s[rows[last]]
+    if elapsed_s < MAX_FILLED_S:
+        near = rows[max(0, last - 4) : last + 6]
+        path, miss_px = bridge(times_s[near], track[near], min(last, 4), times_s[gap])
+        if elapsed_s < 2.5 * STEP_S or miss_px * to_720p < 25:
+            track[gap] = path
+
+
+def _resting(times_s: Floats, track: Floats) -> Bools:
+    around = [
+        np.searchsorted(times_s, times_s + shift_s).clip(max=len(times_s) - 1) for shift_s in (-0.11, -0.04, 0.03, 0.09)
+    ]
+    moves = np.linalg.norm(track[around] - track, axis=-1)
+    return np.asarray(~(moves > RESTING_PX).any(0))
+
+
+def _beside_court(view: CourtView, pixels: Floats) -> Floats:
+    """1 for pixels whose rays never pass over the ground that this court's play can reach."""
+    camera, court = view.camera, view.sport.court
+    reach_x, reach_y = court.corners[1, :2] + court.run_off_m
+    rays = camera.rays(pixels)
+    depths = (np.linspace(-reach_y, reach_y, 12) - camera.y_m) / rays[:, 1:2]
+    x, z = camera.x_m + depths * rays[:, :1], camera.z_m + depths * rays[:, 2:]
+    return np.asarray(~((depths > 0) & (np.abs(x) < reach_x + 1) & (z > -1)).any(1, keepdims=True), float)

@@ -1,0 +1,181 @@
+"""Choose, among the candidate contacts, those that make rallies: hits alternate ends, and bounces lie between them."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+from rallysdk.analysis.contacts import Contact
+from rallysdk.sports import Sport
+
+EVEN_SCORE = 0.3
+"""A hit of this confidence neither helps nor harms a rally."""
+SAME_HIT_S = 0.18
+MIN_FLIGHT_S = 0.12
+MAX_FLIGHT_S = 3.0
+MAX_EXCHANGE_S = 4.2
+"""The longest wait between two hits of a rally."""
+RALLY_COST = 0.3
+ALTERNATION_GAIN = 0.6
+MISSED_HIT_COST = 0.4
+SURE_SCORE = 0.45
+"""For a bounce or a net contact that the course of the rally does not call for."""
+SERVE_SCORE = 0.5
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A contact on the court."""
+
+    contact: Contact
+    side: str
+    x_m: float
+    """NaN if unknown, as is `y_m`."""
+    y_m: float
+    take: int
+    since_cut_s: float
+    player: str | None = None
+    opponent: str | None = None
+
+    @property
+    def time_s(self) -> float:
+        return self.contact.time_s
+
+
+@dataclass
+class Stroke:
+    """A hit, and what the ball touched before the next one."""
+
+    hit: Placed
+    touches: list[Placed] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Rally:
+    strokes: list[Stroke]
+    lead_in: list[Placed]
+    """The bounce before the first hit, when the video joins a rally midway."""
+
+    @property
+    def served(self) -> bool:
+        return self.strokes[0].hit.contact.serve_score >= SERVE_SCORE
+
+    @property
+    def contacts(self) -> list[Placed]:
+        return [*self.lead_in, *(placed for stroke in self.strokes for placed in (stroke.hit, *stroke.touches))]
+
+
+def find_rallies(contacts: list[Placed], sport: Sport) -> list[Rally]:
+    """`contacts` are in order of time."""
+    chains = _best_chains([placed for placed in contacts if placed.contact.kind == "hit"])
+    hits = [hit for chain in chains for hit in chain]
+    following: dict[int, list[Placed]] = {id(hit): [] for hit in hits} | {0: []}
+    latest = 0
+    for placed in contacts:
+        if id(placed) in following:
+            latest = id(placed)
+        elif placed.contact.kind != "hit":
+            following[latest].append(placed)
+    before = dict(zip(map(id, hits), [0, *map(id, hits)], strict=False))
+
+    rallies, ended_s = [], -math.inf
+    for chain in chains:
+        strokes: list[Stroke] = []
+        for hit, returned in zip(chain, [*chain[1:], None], strict=True):
+            strokes.append(Stroke(hit, _touches(hit, following[id(hit)], returned, sport)))
+            if returned is None or _ends_rally(strokes[-1], sport):
+                first = strokes[0].hit
+                rally = Rally(strokes, _lead_in(first, following[before[id(first)]], sport))
+                if _is_play(rally, first.time_s - ended_s):
+                    rallies.append(rally)
+                    ended_s = rally.contacts[-1].time_s
+                strokes = []
+    return rallies
+
+
+def _best_chains(hits: list[Placed]) -> list[list[Placed]]:
+    """The subset of the hits, in chains, whose confidence and alternation add up to the most."""
+    best: list[tuple[float, int, bool]] = []  # with this hit last: the value, the hit before, and whether they link
+    closed, settled = (0.0, -1), 0
+    for index, hit in enumerate(hits):
+        while hit.time_s - hits[settled].time_s > 3 * SAME_HIT_S:
+            closed, settled = max(closed, (best[settled][0], settled)), settled + 1
+        serve = hit.contact.serve_score
+        options = [(closed[0] - RALLY_COST * (1 - serve) - _too_soon_cost(hits, closed[1], hit), closed[1], False)]
+        for earlier in reversed(range(index)):
+            wait_s = hit.time_s - hits[earlier].time_s
+            if wait_s > MAX_EXCHANGE_S or hits[earlier].take != hit.take:
+                break
+            if hits[earlier].side != hit.side and wait_s > SAME_HIT_S:
+                gain = ALTERNATION_GAIN * (1 - 2.5 * serve * (wait_s > 1.5)) - 4 * max(0, 0.35 - wait_s)
+                options.append((best[earlier][0] + gain, earlier, True))
+            elif wait_s > 0.9:
+                options.append((best[earlier][0] - MISSED_HIT_COST - serve, earlier, True))
+        value, before, linked = max(options)
+        best.append((value + math.log(hit.contact.confidence / EVEN_SCORE), before, linked))
+    _, index = max([(0.0, -1), *((value, index) for index, (value, _, _) in enumerate(best))])
+    chains: list[list[Placed]] = [[]]
+    while index >= 0:
+        chains[-1].append(hits[index])
+        _, index, linked = best[index]
+        if not linked:
+            chains.append([])
+    return [chain[::-1] for chain in chains[-2::-1]]
+
+
+def _too_soon_cost(hits: list[Placed], last: int, hit: Placed) -> float:
+    """A new rally does not begin on the heels of the last, unless the video was cut."""
+    return 1.0 if last >= 0 and hits[last].take == hit.take and hit.time_s - hits[last].time_s < MAX_EXCHANGE_S else 0.0
+
+
+def _touches(hit: Placed, candidates: list[Placed], returned: Placed | None, sport: Sport) -> list[Placed]:
+    until_s = returned.time_s - MIN_FLIGHT_S / 2 if returned else math.inf
+    candidates = [c for c in candidates if hit.time_s + MIN_FLIGHT_S <= c.time_s <= until_s and c.take == hit.take]
+    beyond = [
+        c
+        for c in candidates
+        if c.contact.kind == "bounce" and c.side != hit.side and c.time_s - hit.time_s <= MAX_FLIGHT_S
+    ]
+    if returned and returned.side != hit.side:
+        # The ball came back, so it cleared the net, and a landing that ends play needs more evidence than the return.
+        needed = EVEN_SCORE / 2 if sport.ball.plays_on_after_bounce else max(SURE_SCORE, returned.contact.confidence)
+        likeliest = max(beyond, key=lambda c: c.contact.confidence, default=None)
+        return [likeliest] if likeliest and likeliest.contact.confidence >= needed else []
+    touches = [c for c in candidates if c.contact.confidence >= SURE_SCORE]
+    if not touches and beyond and returned is None:
+        touches = [
+            c for c in [max(beyond, key=lambda c: c.contact.confidence)] if c.contact.confidence >= EVEN_SCORE / 2
+        ]
+    kept: list[Placed] = []
+    for touch in touches:
+        if touch.time_s - (kept[-1] if kept else hit).time_s > MAX_FLIGHT_S:
+            break
+        if touch.contact.kind == "bounce":
+            kept.append(touch)
+        elif not kept:  # the net is touched on the hitter's side
+            kept.append(replace(touch, side=hit.side))
+        if touch.contact.kind == "bounce" and not sport.ball.plays_on_after_bounce:
+            break
+    return kept
+
+
+def _ends_rally(stroke: Stroke, sport: Sport) -> bool:
+    bounces = [touch for touch in stroke.touches if touch.contact.kind == "bounce"]
+    dead = len(bounces) > sport.ball.plays_on_after_bounce and len({touch.side for touch in bounces}) == 1
+    return dead or any(touch.contact.kind == "net" for touch in stroke.touches)
+
+
+def _lead_in(first: Placed, earlier: list[Placed], sport: Sport) -> list[Placed]:
+    if not sport.ball.plays_on_after_bounce or first.contact.serve_score >= SERVE_SCORE:
+        return []
+    own = [c for c in earlier if c.contact.kind == "bounce" and c.side == first.side and c.take == first.take]
+    return [c for c in own if first.time_s - c.time_s < 1.2 and c.contact.confidence >= SURE_SCORE][-1:]
+
+
+def _is_play(rally: Rally, since_last_s: float) -> bool:
+    """A ball knocked back is no rally: that takes a serve, an exchange, or a video that starts during one."""
+    hits, first = len(rally.strokes), rally.strokes[0].hit
+    joined_midway = first.since_cut_s < min(2.0, since_last_s) and len(rally.contacts) > 1
+    return (
+        (rally.served and (since_last_s > 2 or first.since_cut_s < since_last_s))
+        or joined_midway
+        or hits >= (2 if since_last_s > 4 else 3)
+    )

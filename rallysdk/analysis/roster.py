@@ -1,0 +1,48 @@
+"""Who plays: the whole match's keyframes of each player, under their name."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from rallysdk.analysis.identity import identify
+from rallysdk.analysis.people import choose_players
+from rallysdk.analysis.positions import steady_feet
+from rallysdk.analysis.views import Views
+from rallysdk.sports import Court
+from rallysdk.timeline.timeline import Player
+
+
+@dataclass(frozen=True)
+class Roster:
+    players: list[Player]
+    keyframes: pl.DataFrame
+    doubles: bool
+    warnings: list[str]
+
+
+def make_roster(people: pl.DataFrame, views: Views, court: Court, names: Mapping[str, Sequence[str]]) -> Roster:
+    """From `SEEN_PEOPLE` with `time_s` and `take`. `names` are by starting end, from the camera's left."""
+    chosen, doubles = choose_players(people, views, court, doubles=any(len(given) > 1 for given in names.values()))
+    identities = identify(steady_feet(chosen, views), doubles=doubles)
+    players, keyframes = [], identities.players.with_columns(player=pl.lit(None, pl.String))
+    for team in ("near", "far"):
+        for member in range(1 + doubles):
+            given = names.get(team, ())
+            name = given[member] if member < len(given) else f"{team.title()} player{f' {member + 1}' * doubles}"
+            own = (pl.col("team") == team) & (pl.col("member") == member)
+            keyframes = keyframes.with_columns(player=pl.when(own).then(pl.lit(name)).otherwise("player"))
+            if len(rows := keyframes.filter(own)):
+                players.append(Player(name, team, _thumbnail(rows)))
+    warnings = []
+    if doubtful_s := identities.doubtful_s:
+        first = f"{int(doubtful_s[0] // 60)}:{int(doubtful_s[0] % 60):02d}"
+        warnings.append(f"Players wear such similar kit that their names may be swapped from {first} on.")
+    return Roster(players, keyframes.drop("thumbnail", "kit"), doubles, warnings)
+
+
+def _thumbnail(rows: pl.DataFrame) -> str | None:
+    """The clearest early picture, so that it shows who started at that end."""
+    pictures = rows.filter(pl.col("thumbnail").is_not_null()).head(6).sort("score")["thumbnail"]
+    return base64.b64encode(pictures[-1]).decode() if len(pictures) else None

@@ -1,0 +1,140 @@
+"""Pair each hit with the end of its flight, and fill the events, shots and rallies tables."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rallysdk.analysis.calls import Call, call_landing, target_area
+from rallysdk.analysis.rallies import MAX_FLIGHT_S, Placed, Rally, Stroke
+from rallysdk.analysis.views import Views
+from rallysdk.sports import Sport
+from rallysdk.timeline.schemas import EVENTS, RALLIES, SHOTS
+
+Row = dict[str, Any]
+BALL_ERROR_PX = 1.5
+"""At 720p: how far off the middle of a blurred ball is, at best."""
+MIN_PLANAR_SPEED_KMH = 1.0
+
+
+@dataclass(frozen=True)
+class Umpire:
+    sport: Sport
+    views: Views
+    doubles: bool = False
+    tolerance_m: float = 0.0
+
+    def tables(self, rallies: list[Rally]) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+        """`EVENTS`, `SHOTS` and `RALLIES`."""
+        events, shots, summaries = [], [], []
+        for number, rally in enumerate(rallies, 1):
+            rally, own = self._until_decided(rally)
+            events += [_event(placed) | {"rally": number} for placed in rally.contacts]
+            shots += [shot | {"rally": number, "shot": count} for count, shot in enumerate(own, 1)]
+            first, last = rally.strokes[0].hit, rally.contacts[-1]
+            summaries.append(
+                {
+                    "rally": number,
+                    "start_frame": first.contact.frame,
+                    "end_frame": last.contact.frame,
+                    "start_s": first.time_s,
+                    "end_s": last.time_s,
+                    "shots": len(own),
+                    "server": first.player if rally.served else None,
+                    "winner": self._winner(rally, own[-1]),
+                }
+            )
+        return EVENTS.from_rows(events), SHOTS.from_rows(shots), RALLIES.from_rows(summaries)
+
+    def _until_decided(self, rally: Rally) -> tuple[Rally, list[Row]]:
+        """The rally's shots. Sending back a ball that was plainly out is not one of them."""
+        returns = [stroke.hit for stroke in rally.strokes[1:]]
+        shots = [
+            self._shot(stroke, returned, serve=rally.served and not count)
+            for count, (stroke, returned) in enumerate(zip(rally.strokes, [*returns, None], strict=True))
+        ]
+        if (
+            len(shots) > 1
+            and shots[-2].get("call") == "out"
+            and shots[-2]["margin_m"] < -2 * shots[-2]["landing_error_m"] - 0.2
+        ):
+            return Rally(rally.strokes[:-1], rally.lead_in), shots[:-1]
+        return rally, shots
+
+    def _shot(self, stroke: Stroke, returned: Placed | None, *, serve: bool) -> Row:
+        hit = stroke.hit
+        shot: Row = {
+            "hit_frame": hit.contact.frame,
+            "hit_time_s": hit.time_s,
+            "player": hit.player,
+            "side": hit.side,
+            "stroke": "serve" if serve else None,
+            "hit_x_m": hit.x_m,
+            "hit_y_m": hit.y_m,
+        }
+        end = stroke.touches[0] if stroke.touches else returned
+        if end is None or (end is returned and (end.side == hit.side or end.time_s - hit.time_s > MAX_FLIGHT_S)):
+            return shot | {"null_reason": "end_unseen"}
+        kind = "next_hit" if end is returned else end.contact.kind
+        if kind == "net" or (kind == "bounce" and end.side == hit.side and abs(end.y_m) < 2):
+            shot["call"] = "net"
+        elif kind == "bounce" and end.side == hit.side:  # the other end's hit was missed, and this is its bounce
+            return shot | {"null_reason": "end_unseen"}
+        if kind == "bounce" and math.isfinite(end.x_m):
+            shot |= {"landing_x_m": end.x_m, "landing_y_m": end.y_m}
+            if "call" not in shot:
+                call = self._call(hit, end, serve=serve)
+                shot |= {
+                    "call": call.call,
+                    "close": call.close,
+                    "margin_m": call.margin_m,
+                    "landing_error_m": call.error_m,
+                }
+        span_m, flight_s = math.hypot(end.x_m - hit.x_m, end.y_m - hit.y_m), end.time_s - hit.time_s
+        shot |= {"end_kind": kind, "end_frame": end.contact.frame, "end_x_m": end.x_m, "end_y_m": end.y_m}
+        shot |= {"flight_s": flight_s, "span_m": span_m}
+        if MIN_PLANAR_SPEED_KMH <= (speed_kmh := 3.6 * span_m / flight_s) <= self.sport.ball.top_speed_kmh:
+            return shot | {"planar_speed_kmh": speed_kmh}
+        return shot | {"null_reason": "implausible" if math.isfinite(span_m) else "position_unknown"}
+
+    def _call(self, hit: Placed, landing: Placed, *, serve: bool) -> Call:
+        view = self.views.at(landing.contact.frame)
+        assert view is not None
+        unit_px = math.sqrt(view.camera.width_px * view.camera.height_px / (1280 * 720))
+        error_px = math.hypot(BALL_ERROR_PX * unit_px, view.error_px, landing.contact.doubt_px)
+        around = landing.contact.ball_px + error_px * np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
+        serve_from_x_m = float(np.nan_to_num(hit.x_m)) if serve else None
+        area = target_area(self.sport.court, from_side=hit.side, doubles=self.doubles, serve_from_x_m=serve_from_x_m)
+        others_m = view.camera.to_ground(around, self.sport.ball.radius_m)
+        return call_landing(
+            self.sport, area, np.array([landing.x_m, landing.y_m]), others_m, tolerance_m=self.tolerance_m
+        )
+
+    def _winner(self, rally: Rally, last: Row) -> str | None:
+        stroke = rally.strokes[-1]
+        if last.get("call") is None or last.get("close"):
+            return None
+        if last["call"] == "in":
+            bounces = sum(touch.side != stroke.hit.side for touch in stroke.touches)
+            return stroke.hit.player if bounces > self.sport.ball.plays_on_after_bounce else None
+        if last["stroke"] == "serve" and self.sport.serve_attempts > 1:
+            return None  # a fault, and there may be another serve to come
+        return stroke.hit.opponent
+
+
+def _event(placed: Placed) -> Row:
+    contact = placed.contact
+    return {
+        "frame": contact.frame,
+        "time_s": contact.time_s,
+        "kind": contact.kind,
+        "side": placed.side,
+        "confidence": contact.confidence,
+        "source": "measured" if contact.seen else "inferred",
+        "ball_x": contact.ball_px[0],
+        "ball_y": contact.ball_px[1],
+        "x_m": placed.x_m,
+        "y_m": placed.y_m,
+    }

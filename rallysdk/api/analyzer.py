@@ -1,0 +1,157 @@
+"""Run the whole path, from a video to a stored match."""
+
+import hashlib
+import json
+import tempfile
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict
+from pathlib import Path
+
+from rallysdk.analysis.assemble import Analyst
+from rallysdk.analysis.contacts import EventNetwork, EventScorer
+from rallysdk.api.match import Match, StrPath
+from rallysdk.api.settings import Settings
+from rallysdk.errors import SettingsError, VideoError
+from rallysdk.inference import Model, choose_device
+from rallysdk.sports import SPORTS
+from rallysdk.timeline.folder import MatchFolder
+from rallysdk.timeline.timeline import About, Source
+from rallysdk.video.reader import Video
+from rallysdk.vision.backends import Backends, BallDetector, CourtFinder, PeopleDetector, PoseEstimator
+from rallysdk.vision.ball.network import BallNetwork
+from rallysdk.vision.court.finder import CourtNetwork
+from rallysdk.vision.observer import OBSERVER_VERSION, Observer
+from rallysdk.vision.people import PeopleNetwork
+from rallysdk.vision.pose import PoseNetwork
+
+Names = str | Sequence[str]
+Progress = Callable[[float, float | None], None]
+"""Told the seconds of video done, and the video's length if it states one."""
+
+
+class Analyzer:
+    """Keeps the models loaded, for one video after another. Any stage can be replaced by an object of the app's own."""
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        court: CourtFinder | None = None,
+        people: PeopleDetector | None = None,
+        pose: PoseEstimator | None = None,
+        ball: BallDetector | None = None,
+        events: EventScorer | None = None,
+    ) -> None:
+        self.settings = settings = settings or Settings()
+        self.device = choose_device(settings.device)
+        """The device really used: `cpu` or `cuda`."""
+        self._hashes: dict[str, str] = {}
+        self._reusable = all(stage is None for stage in (court, people, pose, ball))
+
+        def load(role: str, kind: str | None = None, path: Path | None = None) -> Model:
+            model = Model(kind or role, path and Path(path), device=self.device)
+            self._hashes[role] = model.sha256
+            return model
+
+        ball = ball or BallNetwork(load("ball", path=settings.ball_model))
+        self._backends = Backends(
+            court=court or CourtNetwork(load("court")),
+            people=people or PeopleNetwork(load("players")),
+            pose=(pose or PoseNetwork(load("pose"))) if settings.pose else None,
+            search=BallNetwork(load("search", "ball", settings.search_model)) if settings.search_model else ball,
+            tight=ball,
+            voter=BallNetwork(load("vote", "ball", settings.vote_model)) if settings.vote_model else None,
+        )
+        self._scorer = events or EventNetwork(load("events"))
+
+    def analyze(
+        self,
+        video: StrPath,
+        *,
+        out: StrPath | None = None,
+        sport: str | None = None,
+        near: Names = (),
+        far: Names = (),
+        progress: Progress | None = None,
+    ) -> Match:
+        """As `rallysdk.analyze`."""
+        names = _checked_names(near, far)
+        if sport is not None and sport not in SPORTS:
+            raise SettingsError(f"The sport must be {' or '.join(SPORTS)}, not {sport!r}.")
+        source = Video(Path(video))
+        if source.is_picture:
+            raise VideoError(f"{video} is a picture, not a video. `rally court` checks a picture's court.")
+        with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as path:
+            folder = MatchFolder(Path(path))
+            with folder.writing():
+                sha256 = source.sha256()
+                seen = folder.observations(self._key(sha256, sport))
+                observer = Observer(self._backends, self.settings.recovery, sport)
+                warnings = observer.observe(
+                    source, seen, lambda done_s: progress and progress(done_s, source.duration_s)
+                )
+                settings = {
+                    name: str(value) if isinstance(value, Path) else value
+                    for name, value in asdict(self.settings).items()
+                }
+                about = About(
+                    match_id=sha256[:16],
+                    sport=sport,
+                    source=Source(
+                        source.path.name, str(source.path.resolve()), sha256, *source.size, 0, 0, source.simulated
+                    ),
+                    models=self._hashes,
+                    settings=settings | {"sport": sport, **names},
+                    device=self.device,
+                    warnings=warnings,
+                )
+                analyst = Analyst(self._scorer, names, self.settings.line_tolerance_m)
+                folder.publish(analyst.timeline(seen, about, folder.scratch), seen)
+                return Match(folder.read())
+
+    def _key(self, video_sha256: str, sport: str | None) -> str:
+        """Stands for all that observations depend on. An app's backend may change unseen, so it allows no reuse."""
+        models = {role: sha256 for role, sha256 in self._hashes.items() if role != "events"}
+        parts = [
+            OBSERVER_VERSION,
+            video_sha256,
+            models,
+            self.settings.recovery,
+            sport,
+            self._reusable or uuid.uuid4().hex,
+        ]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+
+
+def analyze(
+    video: StrPath,
+    *,
+    out: StrPath | None = None,
+    sport: str | None = None,
+    near: Names = (),
+    far: Names = (),
+    settings: Settings | None = None,
+    progress: Progress | None = None,
+) -> Match:
+    """Analyse a video. The sport, the court and the players are found without help.
+
+    Files are kept only in `out`, where a later run reuses or resumes what still holds. `near` and `far` name the
+    players by the end where they start; in doubles give two each, the one on the camera's left first.
+    Raises a `RallyError` if the video cannot be read or `out` cannot be written.
+    """
+    return Analyzer(settings).analyze(video, out=out, sport=sport, near=near, far=far, progress=progress)
+
+
+def _checked_names(near: Names, far: Names) -> dict[str, list[str]]:
+    names = {
+        end: [name.strip() for name in ([given] if isinstance(given, str) else given)]
+        for end, given in (("near", near), ("far", far))
+    }
+    everyone = [*names["near"], *names["far"]]
+    if max(map(len, names.values())) > 2:
+        raise SettingsError("An end has at most two players. Give one name for singles and two for doubles.")
+    if "" in everyone or len(set(everyone)) < len(everyone):
+        raise SettingsError("Each player needs a name of their own, so that their figures stay apart.")
+    return names

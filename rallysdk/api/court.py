@@ -1,0 +1,80 @@
+"""Check what a camera sees of a court, before or without a whole analysis."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from rallysdk.api.output import drafting
+from rallysdk.sports.camera import on_ground
+from rallysdk.sports.view import CourtView
+from rallysdk.video.frame import Frame
+from rallysdk.video.reader import Video
+from rallysdk.vision.backends import CourtFinder
+
+LOOK_EVERY_S = 1.0
+LOOK_FOR_S = 120.0
+ENOUGH_FITS = 3
+GOOD_M_PER_PX, USABLE_M_PER_PX = 0.15, 0.4
+"""How much ground one pixel at 720p may span at the far baseline."""
+
+
+@dataclass(frozen=True)
+class CourtCheck:
+    frame: Frame
+    view: CourtView | None
+
+    @property
+    def verdict(self) -> str:
+        """Whether this camera position will do, in plain words."""
+        if self.view is None:
+            return "No court found. Film from behind a baseline, as high as you can, with the lines in view."
+        camera, court = self.view.camera, self.view.sport.court
+        far = camera.project(np.array([(0, court.half_length_m, 0), (0, court.half_length_m - 0.1, 0)]))
+        m_per_px = (
+            0.1 / float(np.linalg.norm(far[1] - far[0])) * np.sqrt(camera.width_px * camera.height_px / (1280 * 720))
+        )
+        singles = court.corners * (court.singles_half_width_m / court.doubles_half_width_m, 1, 1)
+        faults = []
+        if m_per_px > GOOD_M_PER_PX:
+            how = "rough" if m_per_px < USABLE_M_PER_PX else "unreliable"
+            faults.append(
+                f"calls at the far baseline will be {how} ({100 * m_per_px:.0f} cm a pixel), so raise the camera"
+            )
+        if not camera.shows(camera.project(singles)).all():
+            faults.append("a corner of the singles court is out of the picture, so move back or zoom out")
+        if camera.project(np.array([0, court.half_length_m, 3.0]))[1] < 0:
+            faults.append("the far player's overhead shots leave the picture, so tilt up")
+        found = f"A {self.view.sport.name} court, seen from about {camera.z_m:.1f} m up."
+        return f"{found} Usable, but {'; '.join(faults)}." if faults else f"{found} This position is good."
+
+    def draw(self, path: Path) -> None:
+        """Write the picture with the fitted lines on it."""
+        picture = np.ascontiguousarray(self.frame.rgb()[..., ::-1])
+        if self.view is not None:
+            court, shares = self.view.sport.court, np.linspace(0, 1, 40)
+            lines = [on_ground(np.linspace(np.array(start), np.array(end), len(shares))) for start, end in court.lines]
+            across = (2 * shares - 1) * court.net_post_x_m
+            for line in [*lines, np.column_stack([across, 0 * across, court.net_height_m(across)])]:
+                pixels = self.view.camera.project(line)
+                points = (pixels[np.isfinite(pixels[:, 0])].clip(-1e5, 1e5) * 16).round().astype(np.int32)
+                cv2.polylines(picture, [points], False, (255, 0, 255), 1 + len(picture) // 900, cv2.LINE_AA, 4)
+        with drafting(path) as draft:
+            draft.write_bytes(cv2.imencode(".jpg", picture)[1].tobytes())
+
+
+def check_court(path: Path, finder: CourtFinder, sport: str | None = None) -> CourtCheck:
+    """The fit in a picture, or the best of the first few in a video's first two minutes."""
+    checks: list[CourtCheck] = []
+    due_s, first = 0.0, None
+    for frame in Video(path).frames():
+        first = first or frame
+        if frame.time_s >= due_s:
+            due_s = frame.time_s + LOOK_EVERY_S
+            if view := finder.find(frame, sport):
+                checks.append(CourtCheck(frame, view))
+        if len(checks) == ENOUGH_FITS or frame.time_s > LOOK_FOR_S:
+            break
+    assert first is not None
+    return max(checks, key=lambda check: check.view.support if check.view else 0, default=CourtCheck(first, None))

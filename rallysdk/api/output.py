@@ -1,0 +1,37 @@
+"""Write a file whole or not at all."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rallysdk.errors import OutputError
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """A file to write, which takes the place of `path` if nothing goes wrong. Raises `OutputError` on entry
+    if it could not, so that a long job need not run first.
+    """
+    try:
+        if path.is_dir() or (path.exists() and not os.access(path, os.W_OK)):
+            raise OutputError(f"{path} {'is a folder' if path.is_dir() else 'is read-only'}. Choose another name.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
+            yield (draft := Path(folder, path.name))
+            if draft.exists():
+                draft.replace(path)
+    except OSError as error:
+        raise OutputError(f"{path} cannot be written: {error.strerror or error}. Choose another place.") from error
+
+
+def check_report_path(path: Path) -> None:
+    """Raise `OutputError` unless a report can be written there."""
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise OutputError(f"A report is an HTML page, so {path} must end in .html.")
+    existed = path.parent.exists()
+    with drafting(path):
+        pass
+    if not existed:
+        path.parent.rmdir()

@@ -1,0 +1,34 @@
+"""What can be chosen about an analysis."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, get_args
+
+from rallysdk.errors import SettingsError
+
+Device = Literal["auto", "cpu", "cuda"]
+Recovery = Literal["smart", "fast", "calibration"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    device: Device = "auto"
+    """`auto` uses an NVIDIA GPU if one works; `cuda` fails if none does."""
+    recovery: Recovery = "smart"
+    """When the ball is searched for afresh: whenever in doubt, twice a second, or in every frame."""
+    pose: bool = True
+    line_tolerance_m: float = 0.0
+    """A ball this far outside a line is still called in. By the rules it is zero."""
+    ball_model: Path | None = None
+    """An ONNX file from `rally train ball`, in place of the shipped one."""
+    search_model: Path | None = None
+    """Another for the Search stage alone."""
+    vote_model: Path | None = None
+    """A second one, which votes on whether a doubtful ball is there."""
+
+    def __post_init__(self) -> None:
+        for name, choices in (("device", get_args(Device)), ("recovery", get_args(Recovery))):
+            if getattr(self, name) not in choices:
+                raise SettingsError(f"The {name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+        if not 0 <= self.line_tolerance_m <= 1:
+            raise SettingsError(f"The line tolerance must be from 0 to 1 metre, not {self.line_tolerance_m}.")

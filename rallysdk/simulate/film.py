@@ -1,0 +1,105 @@
+"""Film simulated rallies, one after another, as a video file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Self
+
+import av
+import numpy as np
+
+from rallysdk.api.output import drafting
+from rallysdk.arrays import Picture
+from rallysdk.simulate.athletes import Athlete, athletes
+from rallysdk.simulate.cameras import broadcast_camera
+from rallysdk.simulate.figures import Kit, draw_ball, draw_figure
+from rallysdk.simulate.invented import invent_rally
+from rallysdk.simulate.rally import Rally
+from rallysdk.simulate.scene import Venue, draw_court
+from rallysdk.sports import Sport
+from rallysdk.sports.camera import Camera
+from rallysdk.video.reader import SIMULATED_TAG
+
+SHUTTER_S = 1 / 200
+KITS = (
+    Kit(shirt=(215, 60, 50), shorts=(240, 240, 240)),
+    Kit(shirt=(245, 245, 245), shorts=(30, 35, 60)),
+    Kit(shirt=(250, 150, 30), shorts=(40, 40, 40)),
+    Kit(shirt=(40, 40, 45), shorts=(150, 60, 160)),
+)
+DEMO_POINTS = ((5, "near", "in"), (4, "near", "out"), (6, "far", "in"), (3, "far", "net"))
+"""Shots, server and ending."""
+
+
+@dataclass(frozen=True)
+class Point:
+    start_s: float
+    rally: Rally
+    players: list[tuple[Athlete, Kit]]
+
+
+@dataclass(frozen=True)
+class Film:
+    """A short match, with its truth."""
+
+    sport: Sport
+    camera: Camera
+    points: list[Point]
+
+    @classmethod
+    def invent(
+        cls,
+        sport: Sport,
+        points: tuple[tuple[int, str, str], ...] = DEMO_POINTS,
+        *,
+        camera: Camera | None = None,
+        per_side: int = 1,
+        change_ends_after: int | None = None,
+        seed: int = 0,
+    ) -> Self:
+        rng, played, start_s = np.random.default_rng(seed), [], 0.0
+        for number, (shots, server, ending) in enumerate(points):
+            rally = invent_rally(sport, rng, shots=shots, server=server, ending=ending)
+            teams = [KITS[0::2][:per_side], KITS[1::2][:per_side]]
+            near, far = teams if change_ends_after is None or number < change_ends_after else teams[::-1]
+            played.append(Point(start_s, rally, list(zip(athletes(rally, rng, per_side), near + far, strict=True))))
+            start_s += rally.duration_s
+        return cls(sport, camera or broadcast_camera(sport.court), played)
+
+    @property
+    def duration_s(self) -> float:
+        return self.points[-1].start_s + self.points[-1].rally.duration_s
+
+    def pictures(self, fps: float) -> Iterator[Picture]:
+        camera, court = self.camera, self.sport.court
+        venue = Venue(floor_m=(2.2 * court.doubles_half_width_m, 1.6 * court.half_length_m), paint_width=1.2)
+        empty = draw_court(
+            court, camera, venue, np.full((camera.height_px, camera.width_px, 3), (28, 48, 62), np.uint8)
+        )
+        clock_s = np.arange(0, self.duration_s, 1 / fps)
+        for point in self.points:
+            times_s = (
+                clock_s[(clock_s >= point.start_s) & (clock_s < point.start_s + point.rally.duration_s)] - point.start_s
+            )
+            figures = [(player.joints_m(times_s), kit) for player, kit in point.players]
+            streaks = point.rally.ball_m(times_s[:, None] + (-0.8 * SHUTTER_S, 0.2 * SHUTTER_S))
+            for index, streak in enumerate(streaks):
+                picture = empty.copy()
+                things = [(joints[index, 0, 1], joints[index], kit) for joints, kit in figures]
+                for _, shape, kit in sorted([*things, (streak[0, 1], streak, None)], key=lambda thing: -thing[0]):
+                    if kit is None:
+                        draw_ball(picture, camera, self.sport.ball, shape)
+                    else:
+                        draw_figure(picture, camera, shape, kit)
+                yield picture
+
+    def write(self, path: Path, fps: int = 30) -> None:
+        """As H.264, tagged so that its analysis and report say that it is simulated."""
+        with drafting(path) as draft, av.open(f"file:{draft}", "w") as container:
+            container.metadata["comment"] = SIMULATED_TAG
+            stream = container.add_stream("libx264", Fraction(fps), {"preset": "veryfast", "crf": "20"})
+            stream.width, stream.height = self.camera.width_px, self.camera.height_px
+            for picture in self.pictures(fps):
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+            container.mux(stream.encode())

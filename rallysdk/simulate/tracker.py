@@ -1,0 +1,90 @@
+"""A simulated rally as the vision stages would report it, with their noise and their dropouts."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from rallysdk.analysis.features import Evidence
+from rallysdk.analysis.views import Views
+from rallysdk.arrays import Bools, Floats
+from rallysdk.simulate.athletes import RACKET, Athlete, body_boxes
+from rallysdk.simulate.rally import Rally
+from rallysdk.sports.view import CourtView
+
+KEYFRAME_EVERY = 6
+
+
+def observe(rally: Rally, players: list[Athlete], view: CourtView, fps: float, rng: np.random.Generator) -> Evidence:
+    times_s = np.arange(rng.uniform(0, 1 / fps), rally.duration_s, 1 / fps)
+    camera, ball_m = view.camera, rally.ball_m(times_s)
+    pixels = camera.project(ball_m)
+    seen = camera.shows(pixels) & ~dropouts(len(times_s), rng)
+    boxes, poses = np.full((len(times_s), 2, 2, 4), np.nan), np.full((len(times_s), 2, 2, RACKET, 3), np.nan)
+    for number, player in enumerate(players):
+        joints = player.joints_m(times_s)
+        box = body_boxes(joints, camera)
+        across = (pixels - box[:, :2]) / (box[:, 2:] - box[:, :2])
+        behind = (np.abs(across - 0.5) < (0.25, 0.45)).all(1) & (ball_m[:, 1] > joints[:, 0, 1])
+        seen &= ~behind
+        slot = slice(None), int(player.side == "near"), number % 2
+        boxes[slot] = _from_keyframes(box, KEYFRAME_EVERY, rng.uniform(0.01, 0.06), box, rng)
+        points = camera.project(joints[:, :RACKET]).reshape(len(times_s), -1)
+        points = _from_keyframes(points, rng.choice([3, 3, 9]), rng.uniform(0.03, 0.12), box, rng)
+        poses[slot] = np.dstack([points.reshape(-1, RACKET, 2), np.ones((len(times_s), RACKET))])
+    for contact in rally.contacts:  # a racket or the net hides the ball, and a smash blurs it
+        if rng.random() < (0.2 if contact.kind == "bounce" else 0.5):
+            before_s, after_s = rng.exponential(0.045, 2)
+            seen &= (times_s < contact.time_s - before_s) | (times_s > contact.time_s + after_s)
+    speed_m_s = np.linalg.norm(np.gradient(ball_m, times_s, axis=0), axis=1)
+    seen &= gaussian_filter1d(speed_m_s, rng.uniform(0.3, 3)) > rng.uniform(0.1, 1.2)
+    if rng.random() < 0.3:
+        seen &= times_s > rally.contacts[0].time_s - rng.uniform(-0.1, 0.4)
+    if rng.random() < 0.3:
+        seen &= times_s < rally.contacts[-1].time_s + rng.uniform(0, 0.1)
+    drop_people(boxes, poses, rng)
+    pixels = jitter(pixels, camera.height_px / 720, rng)
+    frames = np.arange(len(times_s))
+    return Evidence(frames, times_s, followed(seen), times_s[seen], pixels[seen], boxes, poses, Views.fixed(view))
+
+
+def dropouts(count: int, rng: np.random.Generator) -> Bools:
+    """Frames in which the ball is missed: mostly one or two, now and then many."""
+    missed = np.zeros(count, bool)
+    for start in np.flatnonzero(rng.random(count) < rng.uniform(0, 0.05)):
+        missed[start : start + rng.geometric(0.6 if rng.random() < 0.85 else 0.12)] = True
+    return missed
+
+
+def jitter(pixels: Floats, unit_px: float, rng: np.random.Generator) -> Floats:
+    """Noise, a slip along the ball's streak, and now and then a few false points."""
+    streak = np.nan_to_num(np.gradient(pixels, axis=0)) * rng.normal(0, rng.uniform(0, 0.08), (len(pixels), 1))
+    noisy = pixels + streak + rng.normal(0, rng.uniform(0.2, 1.3) * unit_px, pixels.shape)
+    for start in np.flatnonzero(rng.random(len(pixels)) < 0.004):
+        noisy[start : start + rng.integers(1, 4)] += rng.normal(0, 20 * unit_px, 2)
+    return np.asarray(noisy)
+
+
+def followed(seen: Bools) -> Floats:
+    """1 in each block of three frames that a Tight crop would have been enough for."""
+    ends = np.arange(len(seen)) // 3 * 3 + 2
+    return np.asarray(
+        (seen[ends.clip(max=len(seen) - 1)] & seen[(ends - 3).clip(min=0)] & (ends % 30 > 2)).astype(float)
+    )
+
+
+def drop_people(boxes: Floats, poses: Floats, rng: np.random.Generator) -> None:
+    """Lose poses, or whole players, for a while or throughout, in place."""
+    for end in (0, 1):
+        start = rng.integers(len(boxes))
+        if rng.random() < 0.3:
+            boxes[slice(None) if rng.random() < 0.5 else slice(start, start + 40), end] = np.nan
+    poses[np.isnan(boxes[..., 0]) | (rng.random() < 0.35)] = np.nan
+
+
+def _from_keyframes(values: Floats, every: int, noise: float, boxes: Floats, rng: np.random.Generator) -> Floats:
+    """Measured on some frames, off by `noise` box heights, and interpolated."""
+    frames = np.arange(len(values))
+    keys, bias = frames[rng.integers(every) :: every], rng.normal(0, 0.6, values.shape[1])
+    measured = values[keys] + (bias + rng.normal(0, 1, values[keys].shape)) * noise * (
+        boxes[keys, 3:] - boxes[keys, 1:2]
+    )
+    return np.column_stack([np.interp(frames, keys, column) for column in measured.T])

@@ -1,0 +1,140 @@
+"""What vision saw, stored in chunks. Each holds the small state that the next one starts from, which gives
+flat memory, resuming inside a match, and new analyses without the video.
+"""
+
+import json
+import shutil
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple, dataclass, fields
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from rallysdk.errors import MatchFolderError
+from rallysdk.sports import SPORTS
+from rallysdk.sports.camera import Camera
+from rallysdk.sports.view import CourtView
+from rallysdk.timeline.schemas import BOX, CAMERA, COURTS, FRAME, FRAMES, POSE_POINTS, TIME
+from rallysdk.timeline.table import Column, Table
+
+SEEN_FRAMES = Table(
+    "frames",
+    "a decoded frame",
+    {
+        **FRAME,
+        **TIME,
+        "cut": Column(pl.Boolean, "Whether it starts another shot of an edited video"),
+        "repeat": Column(pl.Boolean, "Whether it shows the same picture as the frame before"),
+        "recovery": FRAMES.columns["recovery"],
+    },
+)
+SEEN_BALLS = Table(
+    "balls",
+    "something that looks like the ball",
+    {
+        **FRAME,
+        "x": Column(pl.Float32, "In pixels"),
+        "y": Column(pl.Float32, "In pixels"),
+        "score": Column(pl.Float32, "0 to 1"),
+        "retracted": Column(pl.Boolean, "Whether it was followed in a run that turned out erratic"),
+    },
+)
+SEEN_COURTS = Table(
+    "courts",
+    "a change of view; all null when the court is lost",
+    {
+        **FRAME,
+        "sport": Column(pl.String, "Whose court it is"),
+        "error_px": COURTS.columns["error_px"],
+        "support": Column(pl.Float64, "The share of the lines in view that lies on paint"),
+        "dark_paint": Column(pl.Boolean, "Whether the lines are darker than the floor"),
+        **CAMERA,
+    },
+)
+SEEN_PEOPLE = Table(
+    "people",
+    "someone on or beside the court in a keyframe",
+    {
+        **FRAME,
+        **BOX,
+        "score": Column(pl.Float32, "0 to 1"),
+        "kit": Column(pl.Array(pl.UInt8, 6), "The CIELAB colours of their shirt and their shorts"),
+        "thumbnail": Column(pl.Binary, "A small JPEG of them, every few seconds"),
+    },
+)
+SEEN_POSES = Table("poses", "someone's pose", {**FRAME, **BOX, "pose": Column(POSE_POINTS, "x, y and score")})
+SEEN_TABLES = (SEEN_FRAMES, SEEN_BALLS, SEEN_COURTS, SEEN_PEOPLE, SEEN_POSES)
+
+
+@dataclass(frozen=True)
+class Seen:
+    """The observations of consecutive frames."""
+
+    frames: pl.DataFrame
+    balls: pl.DataFrame
+    courts: pl.DataFrame
+    people: pl.DataFrame
+    poses: pl.DataFrame
+
+
+def view_to_row(view: CourtView | None) -> dict[str, Any]:
+    if view is None:
+        return {}
+    lens = dict(zip(CAMERA, astuple(view.camera)[2:], strict=True))
+    return {field.name: getattr(view, field.name) for field in fields(view)[2:]} | lens | {"sport": view.sport.name}
+
+
+def view_from_row(row: Mapping[str, Any], size: tuple[int, int]) -> CourtView | None:
+    if row.get("sport") is None:
+        return None
+    camera = Camera(*size, *(row[name] for name in CAMERA))
+    return CourtView(SPORTS[row["sport"]], camera, row["error_px"], row["support"], row["dark_paint"])
+
+
+@dataclass(frozen=True)
+class Observations:
+    """The chunks of one video, seen with one set of models and settings."""
+
+    folder: Path
+
+    def __len__(self) -> int:
+        return len(list(self.folder.glob("[0-9]*")))
+
+    def append(self, seen: Seen, state: Mapping[str, Any]) -> None:
+        """Add a chunk: whole, or not at all."""
+        draft = self.folder / "draft"
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir(parents=True)
+        for table in SEEN_TABLES:
+            getattr(seen, table.name).write_parquet(draft / f"{table.name}.parquet")
+        (draft / "state.json").write_text(json.dumps(state))
+        draft.rename(self._chunk(len(self)))
+
+    def last_state(self) -> dict[str, Any]:
+        """What the next chunk starts from; empty before the first."""
+        try:
+            return dict(json.loads((self._chunk(len(self) - 1) / "state.json").read_bytes())) if len(self) else {}
+        except (OSError, ValueError) as error:
+            raise self._damaged() from error
+
+    def read(self, table: Table, chunks: range | None = None) -> pl.DataFrame:
+        """One table, of all chunks or of those given that exist."""
+        count = len(self)
+        numbers = [number for number in chunks or range(count) if 0 <= number < count]
+        try:
+            return pl.read_parquet([self._chunk(number) / f"{table.name}.parquet" for number in numbers], glob=False)
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise self._damaged() from error
+
+    def spans(self) -> Iterator[tuple[int, int, int]]:
+        """Each chunk's number, first frame and last frame."""
+        for number in range(len(self)):
+            frames = self.read(SEEN_FRAMES, range(number, number + 1))["frame"]
+            yield number, frames[0], frames[-1]
+
+    def _chunk(self, number: int) -> Path:
+        return self.folder / f"{number:06d}"
+
+    def _damaged(self) -> MatchFolderError:
+        return MatchFolderError(f"The observations in {self.folder} are damaged. Delete that folder and run again.")

@@ -1,0 +1,120 @@
+"""The event network, its examples and its training."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from rallysdk.analysis.contacts import SCORES
+from rallysdk.analysis.features import RATE_HZ, features
+from rallysdk.arrays import Floats
+from rallysdk.simulate.rally import Rally
+from rallysdk.training.corpus import Corpus
+from rallysdk.training.events import recordings, replays
+from rallysdk.training.events.recordings import Recording
+from rallysdk.training.export import export
+from rallysdk.training.loop import Batch, Sample, Schedule, train
+
+SCHEDULE = Schedule(steps=9000, batch_size=24, learning_rate=0.004, weight_decay=0.05)
+DILATIONS = (1, 1, 2, 4, 3, 1)
+"""They add up to 12 steps either way: 25 in all."""
+WIDTH = 96
+EXAMPLE_STEPS = 128
+PEAK_SIGMA_STEPS = 1.3
+
+
+class EventsNetwork(nn.Module):
+    """Features (batch, steps, count) to logits (batch, steps, `SCORES`)."""
+
+    def __init__(self, feature_count: int) -> None:
+        super().__init__()
+        self.entry = nn.Sequential(nn.Conv1d(feature_count, WIDTH, 1), nn.ReLU(), nn.Conv1d(WIDTH, WIDTH, 1))
+        self.blocks = nn.ModuleList(
+            nn.Sequential(
+                nn.Conv1d(WIDTH, WIDTH, 3, padding=reach, dilation=reach, bias=False), nn.BatchNorm1d(WIDTH), nn.ReLU()
+            )
+            for reach in DILATIONS
+        )
+        self.head = nn.Conv1d(WIDTH, len(SCORES), 1)
+        nn.init.constant_(self.head.get_parameter("bias"), -4)
+
+    def forward(self, steps: Tensor) -> Tensor:
+        state = self.entry(steps.transpose(1, 2))
+        for block in self.blocks:
+            state = state + block(state)
+        logits: Tensor = self.head(state).transpose(1, 2)
+        return logits
+
+
+class Examples:
+    """Windows from several pools of recordings, each pool drawn with its own share."""
+
+    def __init__(self, pools: Sequence[tuple[float, Iterable[Recording]]]) -> None:
+        self.shares = np.array([share for share, _ in pools]) / sum(share for share, _ in pools)
+        self.pools = [np.concatenate([_steps(recording) for recording in pool]) for _, pool in pools]
+        self.feature_count = self.pools[0].shape[1] - 2 * len(SCORES)
+
+    def __call__(self, rng: np.random.Generator) -> Sample:
+        pool = self.pools[rng.choice(len(self.pools), p=self.shares)]
+        window = pool[rng.integers(len(pool) - EXAMPLE_STEPS) :][:EXAMPLE_STEPS].astype(np.float32)
+        parts = np.split(window, [self.feature_count, -len(SCORES)], axis=1)
+        return dict(zip(("features", "targets", "weights"), parts, strict=True))
+
+
+def _steps(recording: Recording) -> Floats:
+    """Each step's features, targets and weights, with a blank margin such as the network sees at a video's end."""
+    times_s, values = features(recording.evidence)
+    targets, weights = np.zeros((len(times_s), len(SCORES))), np.ones((len(times_s), len(SCORES)))
+    for time_s, name in recording.contacts:
+        if (np.abs(recording.evidence.ball_s - time_s) < 0.3).any():  # what leaves no trace is not to be guessed
+            targets[:, SCORES.index(name)] += np.exp(-0.5 * ((times_s - time_s) * RATE_HZ / PEAK_SIGMA_STEPS) ** 2)
+    weights[(times_s < recording.labelled_s[0]) | (times_s > recording.labelled_s[1])] = 0
+    hits = [(time_s, name) for time_s, name in recording.contacts if name.endswith("hit")]
+    for (first_s, first), (second_s, second) in pairwise(hits):
+        if first == second:  # the hit between them has no label
+            weights[(times_s > first_s + 0.2) & (times_s < second_s - 0.2)] = 0
+    weights[:, [SCORES.index(name) for name in recording.unlabelled]] = 0
+    return np.pad(np.hstack([values, targets.clip(max=1), weights]), ((0, 6), (0, 0))).astype(np.float16)
+
+
+def loss(network: nn.Module, batch: Batch) -> Tensor:
+    weights = batch["weights"] * (1 + batch["targets"])
+    return 20 * binary_cross_entropy_with_logits(network(batch["features"]).float(), batch["targets"], weights)
+
+
+def gather(corpus: Corpus, rng: np.random.Generator, rallies: int = 2000) -> Examples:
+    """`rallies` of each sport are replayed, and each is seen through three cameras."""
+
+    def seen(replayed: Iterable[Rally]) -> Iterable[Recording]:
+        return (recordings.simulated(rally, rng) for rally in replayed for _ in range(3))
+
+    def varied(real: Iterable[Recording], times: int) -> Iterable[Recording]:
+        return (recordings.varied(recording, rng) for recording in real for _ in range(times))
+
+    return Examples(
+        [
+            (0.35, seen(replays.tennis_rallies(corpus, rallies, rng))),
+            (0.42, seen(replays.badminton_rallies(corpus, rallies, rng))),
+            (0.11, varied(recordings.tennis_tracks(corpus, held_out=False), 1 + rallies // 100)),
+            (0.12, varied(recordings.roland_garros_tracks(corpus), 1 + rallies // 300)),
+        ]
+    )
+
+
+def export_model(network: nn.Module, feature_count: int, path: Path) -> None:
+    example = {"features": torch.zeros(2, EXAMPLE_STEPS, feature_count)}
+    export(
+        nn.Sequential(network, nn.Sigmoid()), example, ["scores"], path, free_axes=(0, 1), metadata={"model": "events"}
+    )
+
+
+def fit(corpus: Corpus, out: Path, schedule: Schedule = SCHEDULE, rallies: int = 2000) -> None:
+    examples = gather(corpus, np.random.default_rng(schedule.seed), rallies)
+    torch.manual_seed(schedule.seed)
+    network = EventsNetwork(examples.feature_count)
+    train(network, examples, loss, schedule, out.with_suffix(".checkpoint"))
+    export_model(network, examples.feature_count, out)

@@ -1,0 +1,101 @@
+"""The three ways to look for the ball in a block of three frames."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rallysdk.arrays import Floats
+from rallysdk.sports.view import CourtView
+from rallysdk.video.frame import Frame, Region, bounding
+from rallysdk.vision.backends import Backends, BallDetector
+
+TIGHT_PX_PER_M = 72.0
+"""Tight crops are scaled so that a metre at the net is this long,"""
+TIGHT_SCALE_OF_720P = (0.9, 1.3)
+"""within these multiples of the size that the picture would have at 720p."""
+SEARCH_SHARE_OF_TIGHT = 0.65
+TIGHT_MARGIN_PX = 64
+"""Around the expected path, in crop pixels."""
+MAX_TIGHT_SIDE_PX = 352
+TRIANGLE_RADIUS_PX = 40
+SAME_PEAK_PX = 6.0
+
+Peaks = Floats
+"""(3 frames, k, 3): x and y in frame pixels, and a score."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Three frames, and what is known of the scene in them."""
+
+    frames: Sequence[Frame]
+    view: CourtView | None
+    boxes: Floats
+
+    @property
+    def times_s(self) -> Floats:
+        return np.array([frame.time_s for frame in self.frames])
+
+    @property
+    def scale(self) -> float:
+        """Crop pixels for each frame pixel in a Tight crop."""
+        to_720p = math.sqrt(1280 * 720 / math.prod(self.frames[0].size))
+        wanted = to_720p if self.view is None else TIGHT_PX_PER_M / self.view.px_per_m
+        return min(max(wanted, TIGHT_SCALE_OF_720P[0] * to_720p), TIGHT_SCALE_OF_720P[1] * to_720p)
+
+
+def search(backends: Backends, block: Block, last_px: Floats) -> Peaks:
+    """Coarsely, over the court, the players and the last sightings (n, 2), and from there to the picture's top."""
+    region = block.frames[0].whole
+    if block.view is not None:
+        court = block.view.camera.project(block.view.sport.court.landmarks)
+        held = np.concatenate([court, block.boxes.reshape(-1, 2), last_px])
+        left, top, width, height = bounding(held, block.frames[0].size, 1.2 * block.view.px_per_m)
+        region = Region(left, 0, width, top + height)
+    return np.asarray(_look(backends.search, block, [region], SEARCH_SHARE_OF_TIGHT * block.scale)[0])
+
+
+def tight(backends: Backends, block: Block, path_px: Floats) -> Peaks:
+    """Finely, around the pixels (n, 2) that the ball is expected to pass."""
+    return np.asarray(
+        _look(backends.tight, block, [_around(block, path_px, backends.tight.multiple_px)], block.scale)[0]
+    )
+
+
+def confirm(backends: Backends, block: Block, path_px: Floats) -> Peaks:
+    """Finely, in three overlapping crops. A peak's score is the mean over the crops and the models that vote."""
+    angles = np.pi * (0.5 + np.arange(3) * 2 / 3)
+    corners = TRIANGLE_RADIUS_PX / block.scale * np.column_stack([np.cos(angles), np.sin(angles)])
+    regions = [_around(block, path_px + corner, backends.tight.multiple_px) for corner in corners]
+    voters = [detector for detector in (backends.tight, backends.voter) if detector]
+    votes = np.concatenate([_look(detector, block, regions, block.scale) for detector in voters])
+    peaks = np.concatenate(votes[: len(regions)], axis=1)
+    same = np.linalg.norm(peaks[None, :, :, None, :2] - votes[:, :, None, :, :2], axis=-1) < SAME_PEAK_PX / block.scale
+    scores = (same * votes[:, :, None, :, 2]).max(-1)
+    edges = np.array([(r.left, r.top, r.left + r.width, r.top + r.height) for r in regions * len(voters)])[
+        :, None, None
+    ]
+    covering = ((peaks[..., :2] >= edges[..., :2] - 1) & (peaks[..., :2] <= edges[..., 2:])).all(-1)
+    peaks[..., 2] = (scores * covering).sum(0) / np.maximum(covering.sum(0), 1)
+    return peaks
+
+
+def _around(block: Block, path_px: Floats, multiple_px: int) -> Region:
+    """A region around the path that lies inside the picture."""
+    size, low, high = np.array(block.frames[0].size), path_px.min(0), path_px.max(0)
+    sides = np.minimum((high - low) * block.scale + 2 * TIGHT_MARGIN_PX, MAX_TIGHT_SIDE_PX)
+    extent = np.minimum(np.ceil(sides.round(3) / multiple_px) * multiple_px / block.scale, size)
+    return Region(*np.clip((low + high - extent) / 2, 0, size - extent).tolist(), *extent.tolist())
+
+
+def _look(detector: BallDetector, block: Block, regions: list[Region], scale: float) -> Floats:
+    """`Peaks` for each of some regions of one size."""
+    step = detector.multiple_px
+    width, height = (max(2, round(side * scale / step)) * step for side in regions[0][2:])
+    crops = np.array([[frame.crop(region, (width, height)) for frame in block.frames] for region in regions])
+    peaks = detector.peaks(crops).astype(float)
+    for found, region in zip(peaks, regions, strict=True):
+        found[..., :2] = region.to_source(found[..., :2], (width, height))
+    return peaks

@@ -1,0 +1,1 @@
+"""Find the court: a network proposes landmarks, and a fit to the painted lines decides."""

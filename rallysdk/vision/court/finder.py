@@ -1,0 +1,92 @@
+"""Find the court in a frame, and keep hold of it through a video."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rallysdk.inference import Model
+from rallysdk.sports.view import CourtView
+from rallysdk.video.frame import Frame
+from rallysdk.vision.backends import CourtFinder
+from rallysdk.vision.court.calibration import AIM, EVERYTHING, PLACE, adjust, camera_from_landmarks
+from rallysdk.vision.court.landmarks import Landmarks, find_landmarks
+from rallysdk.vision.court.lines import probe_lines, sharpness_px
+
+MIN_LANDMARKS = 6
+MIN_SUPPORT = 0.4
+"""The share of the lines in view that must lie on paint. A fit to anything else reaches about half of this."""
+RETRY_S = (0.4, 2.0)
+"""How soon to look again without a court: at first, and after many failures."""
+
+
+class CourtNetwork:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def find(self, frame: Frame, sport: str | None = None) -> CourtView | None:
+        """The court in view, trying `sport`'s first."""
+        proposals = find_landmarks(self._model, frame, frame.whole)
+        for marks in sorted(proposals, key=lambda marks: marks.sport.name != sport):
+            if len(marks.pixels) >= MIN_LANDMARKS and (view := fit_court(frame, marks)):
+                agreeing = np.linalg.norm(
+                    view.camera.project(marks.points_m) - marks.pixels, axis=1
+                ) < 12 * sharpness_px(frame.size)
+                ends = marks.points_m[agreeing, 1]
+                if view.support >= MIN_SUPPORT and agreeing.sum() >= MIN_LANDMARKS and ends.min() < 0 <= ends.max():
+                    return view
+        return None
+
+
+def fit_court(frame: Frame, marks: Landmarks) -> CourtView | None:
+    """The camera that the landmarks suggest, refined on the painted lines."""
+    camera, court = camera_from_landmarks(marks, frame.size), marks.sport.court
+    if camera is None:
+        return None
+    light, dark = (probe_lines(frame.luma, camera, court, reach=3, dark=dark).support for dark in (False, True))
+    dark_paint = dark > light
+    for reach, free in ((6, PLACE), (3, EVERYTHING), (2, EVERYTHING)):
+        probes = probe_lines(frame.luma, camera, court, reach=reach, dark=dark_paint)
+        camera = adjust(camera, free, marks=marks, probes=probes)
+    return _measured(frame, CourtView(marks.sport, camera, dark_paint=dark_paint))
+
+
+@dataclass
+class CourtTracker:
+    """A fit is kept while the paint stays under it, turned after a moving camera, and else found anew."""
+
+    finder: CourtFinder
+    sport: str | None = None
+    view: CourtView | None = None
+    lost_at_s: float = 0.0
+    retry_at_s: float = 0.0
+
+    def update(self, frame: Frame, *, cut: bool) -> CourtView | None:
+        if self.view and (followed := _follow(frame, self.view)):
+            self.view = followed
+        elif self.view or cut or frame.time_s >= self.retry_at_s:
+            if self.view or cut:
+                self.lost_at_s = frame.time_s
+            self.view = self.finder.find(frame, self.sport)
+            self.retry_at_s = frame.time_s + float(np.clip((frame.time_s - self.lost_at_s) / 5, *RETRY_S))
+        return self.view
+
+
+def _follow(frame: Frame, view: CourtView) -> CourtView | None:
+    now, unit_px = _measured(frame, view), sharpness_px(frame.size)
+    if now.support > 0.85 * view.support and now.error_px < view.error_px + 0.15 * unit_px:
+        return view
+    camera = view.camera
+    for reach in (8, 2):
+        probes = probe_lines(frame.luma, camera, view.sport.court, reach=reach, dark=view.dark_paint)
+        camera = adjust(camera, AIM, probes=probes)
+    turned = _measured(frame, replace(view, camera=camera))
+    if turned.support < 0.8 * view.support:
+        return None
+    moved_px = np.abs(camera.project(probes.points_m) - view.camera.project(probes.points_m)).mean()
+    # The first fit's support stays the standard, so that a slow drift off the lines ends in a new search.
+    return replace(turned, support=view.support) if moved_px > 0.25 * unit_px else replace(view, error_px=now.error_px)
+
+
+def _measured(frame: Frame, view: CourtView) -> CourtView:
+    probes = probe_lines(frame.luma, view.camera, view.sport.court, reach=2, dark=view.dark_paint)
+    return replace(view, support=probes.support, error_px=probes.error_px)

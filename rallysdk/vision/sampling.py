@@ -1,0 +1,66 @@
+"""Choose which frames are worth a look, and gather them into short groups."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import cv2
+
+from rallysdk.arrays import Picture
+from rallysdk.video.frame import Frame
+
+GROUP_FRAMES = 6
+MIN_STEP_S = 0.0255
+"""Faster video is thinned to the 25 to 39 frames a second that the ball network knows."""
+MAX_STEP_S = 0.2
+"""Even a picture that does not change is looked at this often."""
+REPEAT_GREY_LEVELS = 14
+"""No pixel of a repeated picture differs by more than this, compression included."""
+CUT_GREY_LEVELS = 22
+"""The mean change of a tiny picture at a cut. A quick pan stays under it."""
+
+
+@dataclass
+class Group:
+    """About a fifth of a second of one camera shot."""
+
+    frames: list[Frame] = field(default_factory=list)
+    """Those to look at."""
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    """A row of `SEEN_FRAMES` for every decoded frame."""
+
+    @property
+    def after_cut(self) -> bool:
+        return bool(self.rows[0]["cut"])
+
+    @property
+    def keyframe(self) -> Frame:
+        return self.frames[len(self.frames) // 2]
+
+
+def groups(frames: Iterable[Frame]) -> Iterator[Group]:
+    group, last, last_s = Group(), None, float("-inf")
+    for frame in frames:
+        row = {"frame": frame.index, "time_s": frame.time_s, "cut": False, "repeat": False}
+        if frame.time_s - last_s >= MIN_STEP_S:
+            small, tiny = _shrunk(frame.luma)
+            if last is not None:
+                row["cut"] = cv2.norm(tiny, last[1], cv2.NORM_L1) > CUT_GREY_LEVELS * tiny.size
+                unchanged = cv2.norm(small, last[0], cv2.NORM_INF) <= REPEAT_GREY_LEVELS
+                row["repeat"] = unchanged and frame.time_s - last_s < MAX_STEP_S
+            if not row["repeat"]:
+                if row["cut"] or len(group.frames) == GROUP_FRAMES:
+                    yield group
+                    group = Group()
+                group.frames.append(frame)
+                last, last_s = (small, tiny), frame.time_s
+        group.rows.append(row)
+    if group.frames:
+        yield group
+
+
+def _shrunk(luma: Picture) -> tuple[Picture, Picture]:
+    """A copy in which a ball still shows, and one in which only the scene does."""
+    scale = 1 / max(1, round(max(luma.shape) / 640))
+    small = cv2.resize(luma, None, fx=scale, fy=scale)
+    return small, cv2.resize(cv2.resize(small, (128, 72)), (32, 18), interpolation=cv2.INTER_AREA)
