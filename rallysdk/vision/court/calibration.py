@@ -62,7 +62,16 @@ def adjust(
         return np.asarray(np.sign(errors) * np.sqrt(np.log1p(errors**2)))  # Cauchy's loss, as plain least squares
 
     start = np.array([getattr(camera, name) for name in free], float)
-    return with_values(least_squares(residuals, start, method="trf", x_scale="jac", ftol=1e-3, max_nfev=25).x)
+    fitted = with_values(least_squares(residuals, start, x_scale="jac", ftol=1e-3, max_nfev=25).x)
+    if fitted.distortion <= 0 or "distortion" not in free:
+        return fitted
+    # Only barrel distortion is modelled. Without a zoom's slight pincushion, four corners still describe the fit.
+    return adjust(
+        replace(fitted, distortion=0.0),
+        tuple(name for name in free if name != "distortion"),
+        marks=marks,
+        probes=probes,
+    )
 
 
 def _lens_prior(camera: Camera) -> Floats:

@@ -13,8 +13,8 @@ from rallysdk.vision.court.landmarks import Landmarks, find_landmarks
 from rallysdk.vision.court.lines import probe_lines, sharpness_px
 
 MIN_LANDMARKS = 6
-MIN_SUPPORT = 0.4
-"""The share of the lines in view that must lie on paint. A fit to anything else reaches about half of this."""
+MIN_SUPPORT = 0.5
+"""The share of the lines in view that must lie on paint."""
 RETRY_S = (0.4, 2.0)
 """How soon to look again without a court: at first, and after many failures."""
 
