@@ -19,6 +19,7 @@ def analyze(
     near: Annotated[list[str] | None, typer.Option(metavar="NAME", help=NAME_HELP.format("near"))] = None,
     far: Annotated[list[str] | None, typer.Option(metavar="NAME", help=NAME_HELP.format("far"))] = None,
     sport: options.SportOption = None,
+    point: options.PointOption = None,
     device: options.DeviceOption = "auto",
     recovery: options.RecoveryOption = "smart",
     pose: Annotated[bool, typer.Option(help="Measure the players' poses.")] = True,
@@ -42,7 +43,14 @@ def analyze(
     out = out or _default_folder(video)
     with progress_bar("Analysing") as progress:
         match = rallysdk.analyze(
-            video, out=out, sport=sport, near=near or (), far=far or (), settings=settings, progress=progress
+            video,
+            out=out,
+            sport=sport,
+            near=near or (),
+            far=far or (),
+            court_points=options.court_points(point),
+            settings=settings,
+            progress=progress,
         )
     summarise(match)
     typer.echo(f"Timeline: {out}")

@@ -15,6 +15,7 @@ def court(
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON for each, and draw nothing.")] = False,
     out: Annotated[Path, typer.Option(help="The folder for the drawings.")] = Path(),
     sport: options.SportOption = None,
+    point: options.PointOption = None,
 ) -> None:
     """Draw the court that is found in each file, and say whether the camera's position is good enough."""
     import numpy as np
@@ -26,7 +27,7 @@ def court(
     finder, failed, stems = CourtNetwork(Model("court")), False, Counter[str]()
     for file in files:
         try:
-            check = check_court(file, finder, sport)
+            check = check_court(file, finder, sport, options.court_points(point))
         except VideoError as error:
             complain(error)
             failed = True

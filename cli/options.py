@@ -14,3 +14,26 @@ RecoveryOption = Annotated[Recovery, typer.Option(help="When to search for the b
 BallModelOption = Annotated[Path | None, typer.Option(help="An ONNX file from `rally train ball`.")]
 SearchModelOption = Annotated[Path | None, typer.Option(help="Another ball model, for the Search stage alone.")]
 VoteModelOption = Annotated[Path | None, typer.Option(help="A second ball model, to vote on doubtful sightings.")]
+PointOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=X,Y", help="Point the court out: four or more times, as in far_left=410,162. Needs --sport."
+    ),
+]
+
+
+def court_points(given: list[str] | None) -> dict[str, tuple[float, float]]:
+    points = {}
+    for text in given or ():
+        name, _, pixel = text.partition("=")
+        name = "_".join(name.lower().replace("-", " ").split())
+        try:
+            x, y = map(float, pixel.split(","))
+        except ValueError:
+            raise typer.BadParameter(
+                f"{text!r} is not NAME=X,Y, as in far_left=410,162.", param_hint="--point"
+            ) from None
+        if name in points:
+            raise typer.BadParameter(f"{name} is given twice.", param_hint="--point")
+        points[name] = x, y
+    return points

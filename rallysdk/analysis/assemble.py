@@ -120,7 +120,7 @@ def _shortfalls(timeline: Timeline, found_sport: str | None) -> list[str]:
     if found_sport is None or sport is None:
         return [
             "No tennis or badminton court was found, so there are no players or shots. Film from behind a baseline,"
-            " with the court's lines in view; `rally court` checks a picture."
+            " with the court's lines in view; `rally court` checks a picture, and --point marks the court by hand."
         ]
     if found_sport != sport:
         return [

@@ -10,18 +10,24 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.special import logit
 
 from rallysdk.arrays import Bools, Floats, Ints
 
 STEP_S = 1 / 30
-EVEN_SCORE = 0.16
+EVEN_SCORE = 0.2
 """A candidate of this score neither earns nor costs."""
 START_COST = 5.0
-CONTACT_COST = 2.2
+CONTACT_COST = 0.9
 GAP_COST = 0.3
 """For each step without a candidate."""
 MAX_GAP_STEPS = 7.5
 MAX_SPEED_PX = 170.0
+LEAP_PX = 75.0
+"""Each such length in a step that follows no steady flight costs one more."""
+USUAL_CHANGE_PX = 3.5
+USUAL_CHANGE_SHARE = 0.5
+"""From step to step, steady flight changes the velocity by about that many pixels plus this share of itself."""
 HISTORIES = 3
 """How many ways of arriving at a candidate are remembered."""
 STILL_RADIUS_PX = 3.0
@@ -52,7 +58,12 @@ def best_runs(candidates: Candidates) -> list[Ints]:
     """The chosen candidates' indices, as unbroken runs."""
     steps, takes = (candidates.times_s / STEP_S).tolist(), candidates.takes.tolist()
     places = (candidates.pixels @ (1, 1j)).tolist()
-    earnings = np.log(candidates.scores / EVEN_SCORE) - candidates.doubts - STILL_COST * _is_still(candidates)
+    earnings = (
+        logit(candidates.scores.clip(max=0.9))
+        - logit(EVEN_SCORE)
+        - candidates.doubts
+        - STILL_COST * _is_still(candidates)
+    )
     arrivals: list[list[_Arrival]] = []
     finished, oldest, settled = _Arrival(0.0, -1, None, None), 0, 0
     for index, (step, place, earning) in enumerate(zip(steps, places, earnings.tolist(), strict=True)):
@@ -87,10 +98,10 @@ def _value(arrival: _Arrival) -> float:
 
 
 def _turn_cost(before: complex | None, after: complex, elapsed_steps: float) -> float:
-    leap = abs(after) * math.sqrt(elapsed_steps) / 45
+    leap = abs(after) * math.sqrt(elapsed_steps) / LEAP_PX
     if before is None:
         return leap
-    usual_change = 3.5 + 0.3 * max(abs(before), abs(after))
+    usual_change = USUAL_CHANGE_PX + USUAL_CHANGE_SHARE * max(abs(before), abs(after))
     return min((abs(after - before) / usual_change) ** 2 * math.sqrt(elapsed_steps), CONTACT_COST + leap)
 
 

@@ -16,7 +16,7 @@ from rallysdk.timeline.schemas import FRAMES
 MAX_FILLED_S = 0.21
 MIN_TRAVEL_PX = 25.0
 """At 720p. A run that stays within this is something that only stirs."""
-RESTING_PX = 2.0
+RESTING_PX = 1.0
 """The ball rests while it stays this near for a tenth of a second either way."""
 RETRACTED_COST = 0.3
 OFF_COURT_COST = 1.5

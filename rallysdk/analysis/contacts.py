@@ -14,15 +14,15 @@ from rallysdk.inference import Model
 
 SCORES = ("far_hit", "near_hit", "bounce", "net", "serve")
 """The event model's independent outputs. `serve` says that a hit at that moment starts a rally."""
-MIN_SCORE = 0.1
+MIN_SCORE = 0.04
 """Low, because the rules of the game choose among the candidates afterwards."""
 SUPPRESSION_S = 1 / 3
 SEEN_WITHIN_S = 0.06
 
 
 class EventScorer(Protocol):
-    def score(self, features: Floats) -> Floats:
-        """(times, 5) from 0 to 1, in the order of `SCORES`, for what `analysis.features.features` gives."""
+    def score(self, evidence: Evidence) -> tuple[Floats, Floats]:
+        """Times at `RATE_HZ` through the evidence, and (times, 5) scores from 0 to 1 in the order of `SCORES`."""
         ...
 
 
@@ -32,8 +32,9 @@ class EventNetwork:
     def __init__(self, model: Model) -> None:
         self._model = model
 
-    def score(self, features: Floats) -> Floats:
-        return np.asarray(self._model(features[None])[0][0])
+    def score(self, evidence: Evidence) -> tuple[Floats, Floats]:
+        times_s, values = features(evidence)
+        return times_s, self._model(values[None])[0][0]
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,7 @@ def find_contacts(evidence: Evidence, scorer: EventScorer) -> list[Contact]:
     """In order of time; none where no court is in view."""
     if not len(evidence.ball_s):
         return []
-    times_s, values = features(evidence)
-    scores, contacts = scorer.score(values), []
+    (times_s, scores), contacts = scorer.score(evidence), []
     for column, name in enumerate(SCORES[:-1]):
         side, _, kind = name.rpartition("_")
         for step, time_s in _peaks(times_s, scores[:, column]):
@@ -66,6 +66,8 @@ def find_contacts(evidence: Evidence, scorer: EventScorer) -> list[Contact]:
                 serve = float(scores[max(0, step - 2) : step + 3, -1].max() / scores[step, column])
                 seen = bool(np.abs(evidence.ball_s - time_s).min() < SEEN_WITHIN_S)
                 confidence = float(scores[step, column])
+                if kind == "hit":  # one turn of the track is one contact, so a likelier one of another kind outbids it
+                    confidence *= min(1, confidence / float(scores[max(0, step - 1) : step + 2, 2:4].max()))
                 contacts.append(
                     Contact(time_s, frame, kind, side or None, confidence, min(serve, 1), pixel, doubt_px, seen)
                 )

@@ -1,7 +1,9 @@
 """Choose, among the candidate contacts, those that make rallies: hits alternate ends, and bounces lie between them."""
 
 import math
+from bisect import bisect
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 
 from rallysdk.analysis.contacts import Contact
 from rallysdk.sports import Sport
@@ -14,10 +16,13 @@ MAX_FLIGHT_S = 3.0
 MAX_EXCHANGE_S = 4.2
 """The longest wait between two hits of a rally."""
 RALLY_COST = 0.3
-ALTERNATION_GAIN = 0.6
+ALTERNATION_GAIN = 1.0
 MISSED_HIT_COST = 0.4
+CUT_COST = 1.2
+"""A rally seldom runs on through a cut, but what looked like one may have been a caption."""
 SURE_SCORE = 0.45
 """For a bounce or a net contact that the course of the rally does not call for."""
+END_SCORE = 0.25
 SERVE_SCORE = 0.5
 
 
@@ -66,29 +71,33 @@ class Rally:
 def find_rallies(contacts: list[Placed], sport: Sport) -> list[Rally]:
     """`contacts` are in order of time."""
     chains = _best_chains([placed for placed in contacts if placed.contact.kind == "hit"])
-    hits = [hit for chain in chains for hit in chain]
-    following: dict[int, list[Placed]] = {id(hit): [] for hit in hits} | {0: []}
-    latest = 0
-    for placed in contacts:
-        if id(placed) in following:
-            latest = id(placed)
-        elif placed.contact.kind != "hit":
-            following[latest].append(placed)
-    before = dict(zip(map(id, hits), [0, *map(id, hits)], strict=False))
+    touches = [placed for placed in contacts if placed.contact.kind != "hit"]
+
+    def between(start_s: float, end_s: float) -> list[Placed]:
+        return touches[bisect(touches, start_s, key=_time_s) : bisect(touches, end_s, key=_time_s)]
 
     rallies, ended_s = [], -math.inf
-    for chain in chains:
+    for chain, next_chain in zip_longest(chains, chains[1:]):
         strokes: list[Stroke] = []
-        for hit, returned in zip(chain, [*chain[1:], None], strict=True):
-            strokes.append(Stroke(hit, _touches(hit, following[id(hit)], returned, sport)))
-            if returned is None or _ends_rally(strokes[-1], sport):
+        for index, (hit, returned) in enumerate(zip_longest(chain, chain[1:])):
+            until_s = (returned or next_chain[0]).time_s - MIN_FLIGHT_S / 2 if returned or next_chain else math.inf
+            stroke = Stroke(hit, _touches(hit, between(hit.time_s + MIN_FLIGHT_S, until_s), returned, sport))
+            over = returned is None or _ends_rally(stroke, sport)
+            if over and len(chain) - index > 3 and returned.time_s - stroke.touches[-1].time_s < 1.5:
+                stroke, over = Stroke(hit), False  # play went straight on, so the ball was not dead
+            strokes.append(stroke)
+            if over:
                 first = strokes[0].hit
-                rally = Rally(strokes, _lead_in(first, following[before[id(first)]], sport))
+                rally = Rally(strokes, _lead_in(first, between(max(ended_s, first.time_s - 1.2), first.time_s), sport))
                 if _is_play(rally, first.time_s - ended_s):
                     rallies.append(rally)
                     ended_s = rally.contacts[-1].time_s
                 strokes = []
     return rallies
+
+
+def _time_s(placed: Placed) -> float:
+    return placed.time_s
 
 
 def _best_chains(hits: list[Placed]) -> list[list[Placed]]:
@@ -102,13 +111,13 @@ def _best_chains(hits: list[Placed]) -> list[list[Placed]]:
         options = [(closed[0] - RALLY_COST * (1 - serve) - _too_soon_cost(hits, closed[1], hit), closed[1], False)]
         for earlier in reversed(range(index)):
             wait_s = hit.time_s - hits[earlier].time_s
-            if wait_s > MAX_EXCHANGE_S or hits[earlier].take != hit.take:
+            if wait_s > MAX_EXCHANGE_S:
                 break
+            so_far = best[earlier][0] - CUT_COST * (hits[earlier].take != hit.take) - 2 * serve * (wait_s > 1.5)
             if hits[earlier].side != hit.side and wait_s > SAME_HIT_S:
-                gain = ALTERNATION_GAIN * (1 - 2.5 * serve * (wait_s > 1.5)) - 4 * max(0, 0.35 - wait_s)
-                options.append((best[earlier][0] + gain, earlier, True))
+                options.append((so_far + ALTERNATION_GAIN - 8 * max(0, 0.35 - wait_s), earlier, True))
             elif wait_s > 0.9:
-                options.append((best[earlier][0] - MISSED_HIT_COST - serve, earlier, True))
+                options.append((so_far - MISSED_HIT_COST, earlier, True))
         value, before, linked = max(options)
         best.append((value + math.log(hit.contact.confidence / EVEN_SCORE), before, linked))
     _, index = max([(0.0, -1), *((value, index) for index, (value, _, _) in enumerate(best))])
@@ -118,7 +127,13 @@ def _best_chains(hits: list[Placed]) -> list[list[Placed]]:
         _, index, linked = best[index]
         if not linked:
             chains.append([])
-    return [chain[::-1] for chain in chains[-2::-1]]
+    return [trimmed for chain in chains[-2::-1] if (trimmed := _without_weak_ends(chain[::-1]))]
+
+
+def _without_weak_ends(chain: list[Placed]) -> list[Placed]:
+    """A doubtful hit is believed only between two surer ones."""
+    sure = [index for index, hit in enumerate(chain) if hit.contact.confidence >= END_SCORE]
+    return chain[sure[0] : sure[-1] + 1] if sure else []
 
 
 def _too_soon_cost(hits: list[Placed], last: int, hit: Placed) -> float:
@@ -127,8 +142,7 @@ def _too_soon_cost(hits: list[Placed], last: int, hit: Placed) -> float:
 
 
 def _touches(hit: Placed, candidates: list[Placed], returned: Placed | None, sport: Sport) -> list[Placed]:
-    until_s = returned.time_s - MIN_FLIGHT_S / 2 if returned else math.inf
-    candidates = [c for c in candidates if hit.time_s + MIN_FLIGHT_S <= c.time_s <= until_s and c.take == hit.take]
+    candidates = [c for c in candidates if c.take == hit.take]
     beyond = [
         c
         for c in candidates
@@ -136,7 +150,7 @@ def _touches(hit: Placed, candidates: list[Placed], returned: Placed | None, spo
     ]
     if returned and returned.side != hit.side:
         # The ball came back, so it cleared the net, and a landing that ends play needs more evidence than the return.
-        needed = EVEN_SCORE / 2 if sport.ball.plays_on_after_bounce else max(SURE_SCORE, returned.contact.confidence)
+        needed = EVEN_SCORE / 4 if sport.ball.plays_on_after_bounce else max(SURE_SCORE, returned.contact.confidence)
         likeliest = max(beyond, key=lambda c: c.contact.confidence, default=None)
         return [likeliest] if likeliest and likeliest.contact.confidence >= needed else []
     touches = [c for c in candidates if c.contact.confidence >= SURE_SCORE]
@@ -167,7 +181,7 @@ def _lead_in(first: Placed, earlier: list[Placed], sport: Sport) -> list[Placed]
     if not sport.ball.plays_on_after_bounce or first.contact.serve_score >= SERVE_SCORE:
         return []
     own = [c for c in earlier if c.contact.kind == "bounce" and c.side == first.side and c.take == first.take]
-    return [c for c in own if first.time_s - c.time_s < 1.2 and c.contact.confidence >= SURE_SCORE][-1:]
+    return [c for c in own if c.contact.confidence >= SURE_SCORE][-1:]
 
 
 def _is_play(rally: Rally, since_last_s: float) -> bool:

@@ -6,7 +6,7 @@ import tempfile
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from rallysdk.analysis.assemble import Analyst
@@ -22,6 +22,7 @@ from rallysdk.video.reader import Video
 from rallysdk.vision.backends import Backends, BallDetector, CourtFinder, PeopleDetector, PoseEstimator
 from rallysdk.vision.ball.network import BallNetwork
 from rallysdk.vision.court.finder import CourtNetwork
+from rallysdk.vision.court.given import CourtPoints, given_court
 from rallysdk.vision.observer import OBSERVER_VERSION, Observer
 from rallysdk.vision.people import PeopleNetwork
 from rallysdk.vision.pose import PoseNetwork
@@ -74,6 +75,7 @@ class Analyzer:
         sport: str | None = None,
         near: Names = (),
         far: Names = (),
+        court_points: CourtPoints | None = None,
         progress: Progress | None = None,
     ) -> Match:
         """As `rallysdk.analyze`."""
@@ -83,12 +85,15 @@ class Analyzer:
         source = Video(Path(video))
         if source.is_picture:
             raise VideoError(f"{video} is a picture, not a video. `rally court` checks a picture's court.")
+        backends, points = self._backends, {name: list(map(float, xy)) for name, xy in (court_points or {}).items()}
+        if court_points:
+            backends = replace(backends, court=given_court(court_points, sport, source.size))
         with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as path:
             folder = MatchFolder(Path(path))
             with folder.writing():
                 sha256 = source.sha256()
-                seen = folder.observations(self._key(sha256, sport))
-                observer = Observer(self._backends, self.settings.recovery, sport)
+                seen = folder.observations(self._key(sha256, sport, points))
+                observer = Observer(backends, self.settings.recovery, sport)
                 warnings = observer.observe(
                     source, seen, lambda done_s: progress and progress(done_s, source.duration_s)
                 )
@@ -103,7 +108,7 @@ class Analyzer:
                         source.path.name, str(source.path.resolve()), sha256, *source.size, 0, 0, source.simulated
                     ),
                     models=self._hashes,
-                    settings=settings | {"sport": sport, **names},
+                    settings=settings | {"sport": sport, "court_points": points, **names},
                     device=self.device,
                     warnings=warnings,
                 )
@@ -111,17 +116,10 @@ class Analyzer:
                 folder.publish(analyst.timeline(seen, about, folder.scratch), seen)
                 return Match(folder.read())
 
-    def _key(self, video_sha256: str, sport: str | None) -> str:
+    def _key(self, *about_video: object) -> str:
         """Stands for all that observations depend on. An app's backend may change unseen, so it allows no reuse."""
         models = {role: sha256 for role, sha256 in self._hashes.items() if role != "events"}
-        parts = [
-            OBSERVER_VERSION,
-            video_sha256,
-            models,
-            self.settings.recovery,
-            sport,
-            self._reusable or uuid.uuid4().hex,
-        ]
+        parts = [OBSERVER_VERSION, about_video, models, self.settings.recovery, self._reusable or uuid.uuid4().hex]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
 
@@ -132,6 +130,7 @@ def analyze(
     sport: str | None = None,
     near: Names = (),
     far: Names = (),
+    court_points: CourtPoints | None = None,
     settings: Settings | None = None,
     progress: Progress | None = None,
 ) -> Match:
@@ -139,9 +138,12 @@ def analyze(
 
     Files are kept only in `out`, where a later run reuses or resumes what still holds. `near` and `far` name the
     players by the end where they start; in doubles give two each, the one on the camera's left first.
+    Where no court is found, `court_points` gives four or more named points in pixels, and needs `sport`.
     Raises a `RallyError` if the video cannot be read or `out` cannot be written.
     """
-    return Analyzer(settings).analyze(video, out=out, sport=sport, near=near, far=far, progress=progress)
+    return Analyzer(settings).analyze(
+        video, out=out, sport=sport, near=near, far=far, court_points=court_points, progress=progress
+    )
 
 
 def _checked_names(near: Names, far: Names) -> dict[str, list[str]]:

@@ -12,6 +12,7 @@ from rallysdk.sports.view import CourtView
 from rallysdk.video.frame import Frame
 from rallysdk.video.reader import Video
 from rallysdk.vision.backends import CourtFinder
+from rallysdk.vision.court.given import CourtPoints, given_court
 
 LOOK_EVERY_S = 1.0
 LOOK_FOR_S = 120.0
@@ -29,7 +30,7 @@ class CourtCheck:
     def verdict(self) -> str:
         """Whether this camera position will do, in plain words."""
         if self.view is None:
-            return "No court found. Film from behind a baseline, as high as you can, with the lines in view."
+            return "No court found. Film from behind a baseline, as high as you can, with the lines in view, or give four points with --point."
         camera, court = self.view.camera, self.view.sport.court
         far = camera.project(np.array([(0, court.half_length_m, 0), (0, court.half_length_m - 0.1, 0)]))
         m_per_px = (
@@ -64,11 +65,14 @@ class CourtCheck:
             draft.write_bytes(cv2.imencode(".jpg", picture)[1].tobytes())
 
 
-def check_court(path: Path, finder: CourtFinder, sport: str | None = None) -> CourtCheck:
+def check_court(
+    path: Path, finder: CourtFinder, sport: str | None = None, points: CourtPoints | None = None
+) -> CourtCheck:
     """The fit in a picture, or the best of the first few in a video's first two minutes."""
     checks: list[CourtCheck] = []
-    due_s, first = 0.0, None
-    for frame in Video(path).frames():
+    video, due_s, first = Video(path), 0.0, None
+    finder = given_court(points, sport, video.size) if points else finder
+    for frame in video.frames():
         first = first or frame
         if frame.time_s >= due_s:
             due_s = frame.time_s + LOOK_EVERY_S

@@ -65,7 +65,7 @@ def athletes(rally: Rally, rng: np.random.Generator, per_side: int = 1) -> list[
             stops = [(0.0, base + rng.normal(0, 0.3, 2))]
             for hit in hits:
                 beside_m = (0.25 if hit.position_m[2] > 2 else 0.85) * np.sign(hit.position_m[0] - stops[-1][1][0])
-                place = hit.position_m[:2] + np.array([-beside_m, 0.4 * sign]) + rng.normal(0, 0.08, 2)
+                place = hit.position_m[:2] + np.array([-beside_m, 0.4 * sign]) + rng.normal(0, 0.15, 2)
                 if hit is rally.hits[0]:
                     stops = [(0.0, place)]
                 elif len(stops) > 1:

@@ -1,4 +1,7 @@
-"""A simulated rally as the vision stages would report it, with their noise and their dropouts."""
+"""A simulated rally as the vision stages would report it, with their noise and their dropouts.
+
+It has no poses: a model that learns from these stiff figures' joints does worse on real players.
+"""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -25,11 +28,7 @@ def observe(rally: Rally, players: list[Athlete], view: CourtView, fps: float, r
         across = (pixels - box[:, :2]) / (box[:, 2:] - box[:, :2])
         behind = (np.abs(across - 0.5) < (0.25, 0.45)).all(1) & (ball_m[:, 1] > joints[:, 0, 1])
         seen &= ~behind
-        slot = slice(None), int(player.side == "near"), number % 2
-        boxes[slot] = _from_keyframes(box, KEYFRAME_EVERY, rng.uniform(0.01, 0.06), box, rng)
-        points = camera.project(joints[:, :RACKET]).reshape(len(times_s), -1)
-        points = _from_keyframes(points, rng.choice([3, 3, 9]), rng.uniform(0.03, 0.12), box, rng)
-        poses[slot] = np.dstack([points.reshape(-1, RACKET, 2), np.ones((len(times_s), RACKET))])
+        boxes[:, int(player.side == "near"), number % 2] = _detected(box, rng)
     for contact in rally.contacts:  # a racket or the net hides the ball, and a smash blurs it
         if rng.random() < (0.2 if contact.kind == "bounce" else 0.5):
             before_s, after_s = rng.exponential(0.045, 2)
@@ -40,6 +39,11 @@ def observe(rally: Rally, players: list[Athlete], view: CourtView, fps: float, r
         seen &= times_s > rally.contacts[0].time_s - rng.uniform(-0.1, 0.4)
     if rng.random() < 0.3:
         seen &= times_s < rally.contacts[-1].time_s + rng.uniform(0, 0.1)
+    if rng.random() < 0.4:  # while the ball is unseen, a shoe or a hand may be followed instead
+        start, box = rng.integers(len(seen)), boxes[:, rng.integers(2), 0]
+        stray = ~seen & (np.abs(np.arange(len(seen)) - start) < rng.integers(4, 25)) & np.isfinite(box[:, 0])
+        spot = rng.random(2) + gaussian_filter1d(rng.normal(0, 0.5, pixels.shape), 3, axis=0)
+        pixels[stray], seen = (box[:, :2] + spot * (box[:, 2:] - box[:, :2]))[stray], seen | stray
     drop_people(boxes, poses, rng)
     pixels = jitter(pixels, camera.height_px / 720, rng)
     frames = np.arange(len(times_s))
@@ -80,11 +84,12 @@ def drop_people(boxes: Floats, poses: Floats, rng: np.random.Generator) -> None:
     poses[np.isnan(boxes[..., 0]) | (rng.random() < 0.35)] = np.nan
 
 
-def _from_keyframes(values: Floats, every: int, noise: float, boxes: Floats, rng: np.random.Generator) -> Floats:
-    """Measured on some frames, off by `noise` box heights, and interpolated."""
-    frames = np.arange(len(values))
-    keys, bias = frames[rng.integers(every) :: every], rng.normal(0, 0.6, values.shape[1])
-    measured = values[keys] + (bias + rng.normal(0, 1, values[keys].shape)) * noise * (
-        boxes[keys, 3:] - boxes[keys, 1:2]
-    )
-    return np.column_stack([np.interp(frames, keys, column) for column in measured.T])
+def _detected(boxes: Floats, rng: np.random.Generator) -> Floats:
+    """As measured on keyframes and interpolated, of someone who crouches, lunges and jumps more than the figures do."""
+    frames, heights = np.arange(len(boxes)), boxes[:, 3:] - boxes[:, 1:2]
+    sway, crouch, jump = gaussian_filter1d(rng.normal(0, 3.5, (3, len(boxes))), 5)
+    lift = 0.15 * np.maximum(jump - 1, 0)
+    moves = np.column_stack([0.1 * sway, 0.12 * np.maximum(crouch + 0.5, -0.7) - lift, 0.1 * sway, -lift])
+    measured = boxes + heights * (moves + rng.normal(0, rng.uniform(0.01, 0.04), boxes.shape))
+    keys = frames[rng.integers(KEYFRAME_EVERY) :: KEYFRAME_EVERY]
+    return np.column_stack([np.interp(frames, keys, edge[keys]) for edge in measured.T])

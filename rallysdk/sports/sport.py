@@ -55,6 +55,21 @@ class Court:
         outer = max(x for x, _, _ in along)
         return np.array(sorted(points | {(-outer, 0.0, 0.0), (outer, 0.0, 0.0)}))
 
+    @cached_property
+    def named_points(self) -> dict[str, tuple[float, float]]:
+        """Ground points that a user can point out. `service` is where the (short) service line meets the singles
+        sideline, and `t` where it meets the centre line; `net` is on the doubles sideline, under the net.
+        """
+        service_m = self.singles_service_depth_m[0] or self.singles_service_depth_m[1]
+        points = {"net_left": (-self.doubles_half_width_m, 0.0), "net_right": (self.doubles_half_width_m, 0.0)}
+        for end, along in (("far", 1), ("near", -1)):
+            points[f"{end}_t"] = 0.0, along * service_m
+            for side, across in (("left", -1), ("right", 1)):
+                points[f"{end}_{side}"] = across * self.doubles_half_width_m, along * self.half_length_m
+                points[f"{end}_{side}_singles"] = across * self.singles_half_width_m, along * self.half_length_m
+                points[f"{end}_{side}_service"] = across * self.singles_half_width_m, along * service_m
+        return dict(sorted(points.items()))
+
     def net_height_m(self, x_m: Floats) -> Floats:
         rise = self.net_post_height_m - self.net_centre_height_m
         return self.net_centre_height_m + rise * np.minimum(np.abs(x_m) / self.net_post_x_m, 1)

@@ -1,10 +1,12 @@
 """Choose which frames are worth a look, and gather them into short groups."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import cv2
+import numpy as np
 
 from rallysdk.arrays import Picture
 from rallysdk.video.frame import Frame
@@ -17,7 +19,10 @@ MAX_STEP_S = 0.2
 REPEAT_GREY_LEVELS = 14
 """No pixel of a repeated picture differs by more than this, compression included."""
 CUT_GREY_LEVELS = 22
-"""The mean change of a tiny picture at a cut. A quick pan stays under it."""
+"""The mean change of a tiny picture at a cut to another camera. A quick pan stays under it."""
+JUMP_CUT_SHARE = 0.004
+JUMP_CUT_RISE = 4.0
+"""At a cut within one camera's view, at least that share of the picture changes, and this many times more than lately."""
 
 
 @dataclass
@@ -40,14 +45,20 @@ class Group:
 
 def groups(frames: Iterable[Frame]) -> Iterator[Group]:
     group, last, last_s = Group(), None, float("-inf")
+    changes = deque([1.0], maxlen=4)
     for frame in frames:
         row = {"frame": frame.index, "time_s": frame.time_s, "cut": False, "repeat": False}
         if frame.time_s - last_s >= MIN_STEP_S:
             small, tiny = _shrunk(frame.luma)
             if last is not None:
-                row["cut"] = cv2.norm(tiny, last[1], cv2.NORM_L1) > CUT_GREY_LEVELS * tiny.size
                 unchanged = cv2.norm(small, last[0], cv2.NORM_INF) <= REPEAT_GREY_LEVELS
                 row["repeat"] = unchanged and frame.time_s - last_s < MAX_STEP_S
+                difference = cv2.absdiff(tiny, last[1])
+                changed = np.count_nonzero(difference > 20) / tiny.size
+                jump = changed > JUMP_CUT_SHARE + JUMP_CUT_RISE * max(changes)
+                row["cut"] = not unchanged and bool(jump or difference.mean() > CUT_GREY_LEVELS)
+                if not unchanged:
+                    changes.append(changed)
             if not row["repeat"]:
                 if row["cut"] or len(group.frames) == GROUP_FRAMES:
                     yield group
@@ -63,4 +74,4 @@ def _shrunk(luma: Picture) -> tuple[Picture, Picture]:
     """A copy in which a ball still shows, and one in which only the scene does."""
     scale = 1 / max(1, round(max(luma.shape) / 640))
     small = cv2.resize(luma, None, fx=scale, fy=scale)
-    return small, cv2.resize(cv2.resize(small, (128, 72)), (32, 18), interpolation=cv2.INTER_AREA)
+    return small, cv2.resize(cv2.resize(small, (256, 144)), (128, 72), interpolation=cv2.INTER_AREA)

@@ -14,7 +14,7 @@ from rallysdk.analysis.features import RATE_HZ, features
 from rallysdk.arrays import Floats
 from rallysdk.simulate.rally import Rally
 from rallysdk.training.corpus import Corpus
-from rallysdk.training.events import recordings, replays
+from rallysdk.training.events import clips, recordings, replays
 from rallysdk.training.events.recordings import Recording
 from rallysdk.training.export import export
 from rallysdk.training.loop import Batch, Sample, Schedule, train
@@ -86,8 +86,8 @@ def loss(network: nn.Module, batch: Batch) -> Tensor:
     return 20 * binary_cross_entropy_with_logits(network(batch["features"]).float(), batch["targets"], weights)
 
 
-def gather(corpus: Corpus, rng: np.random.Generator, rallies: int = 2000) -> Examples:
-    """`rallies` of each sport are replayed, and each is seen through three cameras."""
+def gather(corpus: Corpus, real: Iterable[Recording], rng: np.random.Generator, rallies: int) -> Examples:
+    """About `rallies` of each sport are replayed, and each is seen through three cameras."""
 
     def seen(replayed: Iterable[Rally]) -> Iterable[Recording]:
         return (recordings.simulated(rally, rng) for rally in replayed for _ in range(3))
@@ -97,10 +97,11 @@ def gather(corpus: Corpus, rng: np.random.Generator, rallies: int = 2000) -> Exa
 
     return Examples(
         [
-            (0.35, seen(replays.tennis_rallies(corpus, rallies, rng))),
-            (0.42, seen(replays.badminton_rallies(corpus, rallies, rng))),
-            (0.11, varied(recordings.tennis_tracks(corpus, held_out=False), 1 + rallies // 100)),
-            (0.12, varied(recordings.roland_garros_tracks(corpus), 1 + rallies // 300)),
+            (0.3, seen(replays.tennis_rallies(corpus, rallies, rng))),
+            (0.38, seen(replays.badminton_rallies(corpus, 3 * rallies // 2, rng))),
+            (0.09, varied(recordings.tennis_tracks(corpus, held_out=False), 1 + rallies // 100)),
+            (0.09, varied(recordings.roland_garros_tracks(corpus), 1 + rallies // 300)),
+            (0.14, (clips.varied(recording, rng) for recording in real for _ in range(1 + rallies // 60))),
         ]
     )
 
@@ -113,7 +114,7 @@ def export_model(network: nn.Module, feature_count: int, path: Path) -> None:
 
 
 def fit(corpus: Corpus, out: Path, schedule: Schedule = SCHEDULE, rallies: int = 2000) -> None:
-    examples = gather(corpus, np.random.default_rng(schedule.seed), rallies)
+    examples = gather(corpus, clips.analysed(corpus), np.random.default_rng(schedule.seed), rallies)
     torch.manual_seed(schedule.seed)
     network = EventsNetwork(examples.feature_count)
     train(network, examples, loss, schedule, out.with_suffix(".checkpoint"))

@@ -31,15 +31,20 @@ class Recording:
     unlabelled: tuple[str, ...] = ()
     """The scores that this recording says nothing about."""
 
+    def at_pace(self, pace: float, evidence: Evidence) -> "Recording":
+        """The labels for `evidence`, in which everything takes `pace` times as long."""
+        contacts = [(time_s * pace, name) for time_s, name in self.contacts]
+        return Recording(evidence, contacts, (self.labelled_s[0] * pace, self.labelled_s[1] * pace), self.unlabelled)
+
 
 def simulated(rally: Rally, rng: np.random.Generator) -> Recording:
     """The rally through a random camera, at a random rate, with a court fit that is a little off."""
     camera = random_camera(rally.sport.court, SIZE, rng)
     players = athletes(rally, rng, per_side=2 if rng.random() < 0.2 else 1)
-    evidence = observe(rally, players, CourtView(rally.sport, camera), rng.choice([24, 25, 25, 29.97, 30, 30]), rng)
+    evidence = observe(rally, players, CourtView(rally.sport, camera), rng.choice([24, 25, 25, 25, 29.97, 30, 30]), rng)
     fitted = replace(camera, z_m=camera.z_m * rng.normal(1, 0.02), shift_y_px=rng.normal(0, 2))
     evidence = replace(evidence, views=Views.fixed(CourtView(rally.sport, fitted)))
-    if rng.random() < 0.15:  # shown at a higher rate by repeating frames, each waits for the next tick
+    if rng.random() < 0.2:  # shown at a higher rate by repeating frames, each waits for the next tick
         evidence = replace(evidence, ball_s=np.round(evidence.ball_s * 30.1) / 30.1)
     contacts = [(c.time_s, f"{c.side}_hit" if c.kind == "hit" else c.kind) for c in rally.contacts]
     return Recording(evidence, [*contacts, (rally.contacts[0].time_s, "serve")])
@@ -80,9 +85,7 @@ def varied(recording: Recording, rng: np.random.Generator) -> Recording:
     evidence = replace(
         evidence, times_s=evidence.times_s * pace + start_s, ball_s=ball_s * pace, ball_px=pixels[kept], tight=tight
     )
-    first_s, last_s = recording.labelled_s
-    contacts = [(time_s * pace, name) for time_s, name in recording.contacts]
-    return replace(recording, evidence=evidence, contacts=contacts, labelled_s=(first_s * pace, last_s * pace))
+    return recording.at_pace(pace, evidence)
 
 
 def _likely_view(track: pl.DataFrame) -> CourtView:

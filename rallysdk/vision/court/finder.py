@@ -72,6 +72,8 @@ class CourtTracker:
 
 
 def _follow(frame: Frame, view: CourtView) -> CourtView | None:
+    if view.support < MIN_SUPPORT:  # given without paint to check it against
+        return view
     now, unit_px = _measured(frame, view), sharpness_px(frame.size)
     if now.support > 0.85 * view.support and now.error_px < view.error_px + 0.15 * unit_px:
         return view

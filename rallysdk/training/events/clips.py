@@ -1,0 +1,91 @@
+"""The training clips as the shipped models see them: the only examples with real boxes and poses.
+
+Contacts are model-labelled, by the shipped event model without poses and by the rules. Where people labelled
+the hits, theirs stand, moved to the model's moment if that is near, since some are a few frames late.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from rallysdk.analysis.contacts import EventNetwork
+from rallysdk.analysis.features import Evidence
+from rallysdk.analysis.views import Views
+from rallysdk.api.analyzer import Analyzer
+from rallysdk.api.match import Match
+from rallysdk.arrays import Floats
+from rallysdk.inference import Model
+from rallysdk.simulate.tracker import drop_people, dropouts, jitter
+from rallysdk.sports.skeleton import MIRRORED
+from rallysdk.sports.view import CourtView
+from rallysdk.training.corpus import Corpus
+from rallysdk.training.events.recordings import Recording
+
+HELD_OUT_VENUES = ("tokyo", "kualalumpur", "jakarta-red")
+LATE_LABEL_S = 0.12
+
+
+@dataclass
+class _Witness:
+    """An event scorer that keeps the evidence."""
+
+    network: EventNetwork
+    evidence: Evidence | None = None
+
+    def score(self, evidence: Evidence) -> tuple[Floats, Floats]:
+        self.evidence = evidence
+        return self.network.score(replace(evidence, poses=evidence.poses * np.nan))
+
+
+def analysed(corpus: Corpus, *, held_out: bool = False) -> Iterator[Recording]:
+    witness, labels = _Witness(EventNetwork(Model("events"))), corpus.table("events.csv").filter(kind="hit")
+    analyzer = Analyzer(events=witness)
+    for clip in corpus.clips().filter(pl.col("venue").is_in(HELD_OUT_VENUES) == held_out)["clip"]:
+        witness.evidence = None
+        match = analyzer.analyze(corpus.clip_path(clip))
+        if witness.evidence and len(match.events):
+            yield labelled(witness.evidence, match, labels.filter(clip=clip))
+
+
+def labelled(evidence: Evidence, match: Match, hits: pl.DataFrame) -> Recording:
+    contacts = [(e["time_s"], f"{e['side']}_hit" if e["kind"] == "hit" else e["kind"]) for e in match.events.to_dicts()]
+    serves_s = match.shots.filter(stroke="serve")["hit_time_s"].to_list()
+    if len(hits):
+        found_s = np.array([time_s for time_s, _ in contacts])
+        marked_s = match.frames["time_s"].to_numpy()[hits["frame"]]
+        nearest_s = found_s[np.abs(found_s - marked_s[:, None]).argmin(1)]
+        hits_s = np.where(np.abs(nearest_s - marked_s) < LATE_LABEL_S, nearest_s, marked_s)
+        afterwards = [(time_s, name) for time_s, name in contacts if time_s > hits_s[-1] + 0.2]
+        contacts = [*zip(hits_s.tolist(), (f"{side}_hit" for side in hits["side"]), strict=True), *afterwards]
+        serves_s = hits_s[hits["serve"].fill_null(False).to_numpy()].tolist()
+    span_s = contacts[0][0] - (1.0 if serves_s else 0.2), contacts[-1][0] + 0.2
+    unlabelled = () if serves_s else ("serve",)
+    return Recording(evidence, contacts + [(time_s, "serve") for time_s in serves_s], span_s, unlabelled)
+
+
+def varied(recording: Recording, rng: np.random.Generator) -> Recording:
+    """Mirrored at times, a little faster or slower, and with more faults than it had."""
+    evidence, pace = recording.evidence, rng.uniform(0.9, 1.15)
+    view = next(filter(None, evidence.views.views))
+    heights = evidence.boxes[..., 3:] - evidence.boxes[..., 1:2]
+    ball, boxes = jitter(evidence.ball_px, 0.6, rng), evidence.boxes + heights * rng.normal(0, 0.04, (2, 2, 4))
+    poses = evidence.poses + heights[..., None] * rng.normal(0, 0.04, evidence.poses.shape[1:])
+    views = evidence.views
+    if rng.random() < 0.5:
+        ball, boxes, poses = ball.copy(), boxes[..., [2, 1, 0, 3]], poses[..., MIRRORED, :]
+        for x in (ball[:, 0], boxes[..., 0], boxes[..., 2], poses[..., 0]):
+            x[:] = view.camera.width_px - 1 - x
+        views = Views(views.first_frames, [seen and _mirrored(seen) for seen in views.views])
+    drop_people(boxes, poses, rng)
+    kept, times_s = ~dropouts(len(ball), rng), evidence.times_s * pace
+    evidence = Evidence(
+        evidence.frames, times_s, evidence.tight, evidence.ball_s[kept] * pace, ball[kept], boxes, poses, views
+    )
+    return recording.at_pace(pace, evidence)
+
+
+def _mirrored(view: CourtView) -> CourtView:
+    flipped = {name: -getattr(view.camera, name) for name in ("x_m", "yaw_rad", "roll_rad", "shift_x_px")}
+    return replace(view, camera=replace(view.camera, **flipped))
