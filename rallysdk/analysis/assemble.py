@@ -79,15 +79,7 @@ class Analyst:
         if sport:
             play = Umpire(sport, views, roster.doubles, self.tolerance_m).tables(find_rallies(contacts, sport))
         tables = [*map(pl.concat, parts.values()), views.table().lazy(), *(table.lazy() for table in play)]
-        times_s = clock["time_s"].to_numpy()
-        source = replace(
-            about.source,
-            frames=len(clock),
-            duration_s=float(times_s[-1] + np.median(np.diff(times_s[-30:], prepend=0)[-29:])),
-        )
-        about = replace(
-            about, sport=about.sport or found, source=source, players=roster.players, doubles=roster.doubles
-        )
+        about = replace(about, sport=about.sport or found, players=roster.players, doubles=roster.doubles)
         timeline = Timeline(about, *(table.with_columns(match_id=pl.lit(about.match_id)) for table in tables))
         warnings = [*about.warnings, *_shortfalls(timeline, found), *roster.warnings]
         return replace(timeline, about=replace(about, warnings=warnings))

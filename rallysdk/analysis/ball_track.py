@@ -19,7 +19,8 @@ MIN_TRAVEL_PX = 25.0
 RESTING_PX = 1.0
 """The ball rests while it stays this near for a tenth of a second either way."""
 RETRACTED_COST = 0.3
-OFF_COURT_COST = 1.5
+OFF_COURT_COST = (1.0, 4.0), (0.0, 1.5)
+"""It rises over these metres beside the court, where the next court's ball flies."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ def track_ball(frames: pl.DataFrame, balls: pl.DataFrame, views: Views, size: tu
     to_720p = math.sqrt(1280 * 720 / math.prod(size))
     times_s, rows = frames["time_s"].to_numpy(), balls["frame"].to_numpy() - frames["frame"][0]
     pixels, scores = balls["x", "y"].to_numpy().astype(float), balls["score"].to_numpy()
-    off_court = views.map(balls["frame"].to_numpy(), pixels, 1, _beside_court)[:, 0] > 0
-    doubts = RETRACTED_COST * balls["retracted"].to_numpy() + OFF_COURT_COST * off_court
+    beside_m = np.nan_to_num(views.map(balls["frame"].to_numpy(), pixels, 1, _beside_court_m)[:, 0])
+    doubts = RETRACTED_COST * balls["retracted"].to_numpy() + np.interp(beside_m, *OFF_COURT_COST)
     candidates = Candidates(times_s[rows], pixels * to_720p, scores, doubts, frames["cut"].cum_sum().to_numpy()[rows])
     runs = [run for run in best_runs(candidates) if np.ptp(candidates.pixels[run], axis=0).max() > MIN_TRAVEL_PX]
 
@@ -81,11 +82,13 @@ def _resting(times_s: Floats, track: Floats) -> Bools:
     return np.asarray(~(moves > RESTING_PX).any(0))
 
 
-def _beside_court(view: CourtView, pixels: Floats) -> Floats:
-    """1 for pixels whose rays never pass over the ground that this court's play can reach."""
+def _beside_court_m(view: CourtView, pixels: Floats) -> Floats:
+    """(n, 1): how far beside this court something seen at each pixel must be, wherever along it that is."""
     camera, court = view.camera, view.sport.court
-    reach_x, reach_y = court.corners[1, :2] + court.run_off_m
-    rays = camera.rays(pixels)
-    depths = (np.linspace(-reach_y, reach_y, 12) - camera.y_m) / rays[:, 1:2]
+    rays, reach_y = camera.rays(pixels), court.half_length_m + court.run_off_m[1] / 4
+    depths = (np.linspace(-reach_y, reach_y, 24) - camera.y_m) / rays[:, 1:2]
     x, z = camera.x_m + depths * rays[:, :1], camera.z_m + depths * rays[:, 2:]
-    return np.asarray(~((depths > 0) & (np.abs(x) < reach_x + 1) & (z > -1)).any(1, keepdims=True), float)
+    # Wide balls are low, and high ones are over the court.
+    beside_m = (np.abs(x) - court.doubles_half_width_m) * (1 + np.maximum(z - 2, 0) / 4)
+    beside_m[(depths < 0) | (z < -1)] = np.inf
+    return np.asarray(beside_m.min(1, keepdims=True))

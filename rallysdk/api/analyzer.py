@@ -4,10 +4,11 @@ import hashlib
 import json
 import tempfile
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 from rallysdk.analysis.assemble import Analyst
 from rallysdk.analysis.contacts import EventNetwork, EventScorer
@@ -23,13 +24,11 @@ from rallysdk.vision.backends import Backends, BallDetector, CourtFinder, People
 from rallysdk.vision.ball.network import BallNetwork
 from rallysdk.vision.court.finder import CourtNetwork
 from rallysdk.vision.court.given import CourtPoints, given_court
-from rallysdk.vision.observer import OBSERVER_VERSION, Observer
+from rallysdk.vision.observer import OBSERVER_VERSION, Observer, Progress, Watched
 from rallysdk.vision.people import PeopleNetwork
 from rallysdk.vision.pose import PoseNetwork
 
 Names = str | Sequence[str]
-Progress = Callable[[float, float | None], None]
-"""Told the seconds of video done, and the video's length if it states one."""
 
 
 class Analyzer:
@@ -93,28 +92,26 @@ class Analyzer:
             with folder.writing():
                 sha256 = source.sha256()
                 seen = folder.observations(self._key(sha256, sport, points))
-                observer = Observer(backends, self.settings.recovery, sport)
-                warnings = observer.observe(
-                    source, seen, lambda done_s: progress and progress(done_s, source.duration_s)
-                )
-                settings = {
-                    name: str(value) if isinstance(value, Path) else value
-                    for name, value in asdict(self.settings).items()
-                }
-                about = About(
-                    match_id=sha256[:16],
-                    sport=sport,
-                    source=Source(
-                        source.path.name, str(source.path.resolve()), sha256, *source.size, 0, 0, source.simulated
-                    ),
-                    models=self._hashes,
-                    settings=settings | {"sport": sport, "court_points": points, **names},
-                    device=self.device,
-                    warnings=warnings,
-                )
+                watched = Observer(backends, self.settings.recovery, sport).observe(source, seen, progress)
+                about = self._about(source, sha256, watched, {"sport": sport, "court_points": points, **names})
                 analyst = Analyst(self._scorer, names, self.settings.line_tolerance_m)
                 folder.publish(analyst.timeline(seen, about, folder.scratch), seen)
                 return Match(folder.read())
+
+    def _about(self, video: Video, sha256: str, watched: Watched, choices: dict[str, Any]) -> About:
+        """What is known before analysis."""
+        path = video.path.resolve()
+        source = Source(path.name, str(path), sha256, *video.size, watched.frames, watched.duration_s, video.simulated)
+        settings = json.loads(json.dumps(asdict(self.settings) | choices, default=str))
+        return About(
+            sha256[:16],
+            choices["sport"],
+            source,
+            models=self._hashes,
+            settings=settings,
+            device=self.device,
+            warnings=watched.warnings,
+        )
 
     def _key(self, *about_video: object) -> str:
         """Stands for all that observations depend on. An app's backend may change unseen, so it allows no reuse."""

@@ -30,7 +30,7 @@ class CourtCheck:
     def verdict(self) -> str:
         """Whether this camera position will do, in plain words."""
         if self.view is None:
-            return "No court found. Film from behind a baseline, as high as you can, with the lines in view, or give four points with --point."
+            return "No court found. Film from high behind a baseline with the lines in view, or mark it with --point."
         camera, court = self.view.camera, self.view.sport.court
         far = camera.project(np.array([(0, court.half_length_m, 0), (0, court.half_length_m - 0.1, 0)]))
         m_per_px = (

@@ -39,7 +39,7 @@ class Contact:
 class Rally:
     sport: Sport
     path_m: Floats
-    """The ball at every `STEP_S`."""
+    """The ball's lowest point at every `STEP_S`."""
     contacts: list[Contact] = field(default_factory=list)
     """From the serve on."""
 
@@ -52,8 +52,9 @@ class Rally:
         return [contact for contact in self.contacts if contact.kind == "hit"]
 
     def ball_m(self, times_s: Floats) -> Floats:
-        steps = np.arange(len(self.path_m))
-        return np.stack([np.interp(times_s / STEP_S, steps, axis) for axis in self.path_m.T], -1)
+        """The ball's middle."""
+        steps, middles = np.arange(len(self.path_m)), self.path_m + np.array([0, 0, self.sport.ball.radius_m])
+        return np.stack([np.interp(times_s / STEP_S, steps, axis) for axis in middles.T], -1)
 
 
 def play(sport: Sport, serve_m: Point, aims: Sequence[Aim], rng: np.random.Generator) -> Rally:

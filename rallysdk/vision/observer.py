@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from rallysdk.arrays import Floats
+from rallysdk.arrays import Bools, Floats
 from rallysdk.timeline.observations import SEEN_TABLES, Observations, Seen, view_from_row, view_to_row
 from rallysdk.timeline.schemas import BOX
 from rallysdk.video.frame import Frame
@@ -32,35 +32,49 @@ REACH_BOX_HEIGHTS = 1.0
 """A hit is likely while the ball is this near someone's middle."""
 
 
+Progress = Callable[[float, float | None], None]
+"""Told the seconds of video done, and the video's length if it states one. An exception from it stops the run."""
+
+
+@dataclass(frozen=True)
+class Watched:
+    """How much of the video there turned out to be."""
+
+    frames: int
+    duration_s: float
+    warnings: list[str]
+
+
 @dataclass(frozen=True)
 class Observer:
     backends: Backends
     recovery: str = "smart"
     sport: str | None = None
 
-    def observe(self, video: Video, store: Observations, on_progress: Callable[[float], object]) -> list[str]:
-        """Carry on from the last stored chunk, reporting the seconds done. Returns the video's warnings."""
+    def observe(self, video: Video, store: Observations, progress: Progress | None = None) -> Watched:
+        """Carry on from the last stored chunk to the video's end."""
         state = store.last_state()
-        if "warnings" not in state:
+        if "watched" not in state:
             with closing(video.frames()) as decoded:
                 frames: Iterator[Frame] = itertools.islice(decoded, state.get("frames", 0), None)
                 first = next(frames, None)
                 while first is not None:
                     chunk = itertools.chain([first], itertools.islice(frames, CHUNK_FRAMES - 1))
-                    seen, state = self._observe_chunk(chunk, video.size, state, on_progress)
+                    seen, state = self._observe_chunk(chunk, video, state, progress)
                     if (first := next(frames, None)) is None:
-                        state["warnings"] = video.warnings
+                        duration_s = seen.frames["time_s"][-1] + 1 / video.fps
+                        state["watched"] = asdict(Watched(state["frames"], duration_s, video.warnings))
                     store.append(seen, state)
-        return list(state["warnings"])
+        return Watched(**state["watched"])
 
     def _observe_chunk(
         self,
         frames: Iterable[Frame],
-        size: tuple[int, int],
+        video: Video,
         state: dict[str, Any],
-        on_progress: Callable[[float], object],
+        progress: Progress | None,
     ) -> tuple[Seen, dict[str, Any]]:
-        view = view_from_row(state.get("view", {}), size)
+        view = view_from_row(state.get("view", {}), video.size)
         courts = CourtTracker(self.backends.court, self.sport, view, *state.get("court_times_s", ()))
         ball = Recovery(self.backends, self.recovery, Memory(**state.get("ball", {})))
         poser = _Poser(self.backends.pose)
@@ -98,7 +112,8 @@ class Observer:
                 rows["frames"] += group.rows
                 rows["people"] += scene.people
                 settle(3)
-                on_progress(group.rows[-1]["time_s"])
+                if progress:
+                    progress(group.rows[-1]["time_s"], video.duration_s)
         settle(0)
         rows["balls"] = [row for index in sorted(balls) for row in balls[index]]
         rows["frames"] = [row | {"recovery": recoveries.get(row["frame"])} for row in rows["frames"]]
@@ -140,6 +155,6 @@ class _Poser:
         ]
 
 
-def _within_reach(boxes: Floats, ball_px: Floats) -> Any:
+def _within_reach(boxes: Floats, ball_px: Floats) -> Bools:
     middles, heights = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 3] - boxes[:, 1]
     return (np.linalg.norm(middles[:, None] - ball_px, axis=-1) < REACH_BOX_HEIGHTS * heights[:, None]).any(1)

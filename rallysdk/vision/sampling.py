@@ -22,7 +22,7 @@ CUT_GREY_LEVELS = 22
 """The mean change of a tiny picture at a cut to another camera. A quick pan stays under it."""
 JUMP_CUT_SHARE = 0.004
 JUMP_CUT_RISE = 4.0
-"""At a cut within one camera's view, at least that share of the picture changes, and this many times more than lately."""
+"""At a cut within one view, at least that share of the picture changes, and this many times more than lately."""
 
 
 @dataclass

@@ -65,7 +65,7 @@ class Sighted:
                 if twin := next((row for row in kept if math.hypot(row["x"] - x, row["y"] - y) < reach), None):
                     twin["score"] = max(twin["score"], (twin["score"] + score) / 2)
                 else:
-                    followed = [frame.time_s, x, y] in self.path.tolist()
+                    followed = any(t == frame.time_s and math.hypot(u - x, v - y) < reach for t, u, v in self.path)
                     kept.append(
                         {"frame": frame.index, "x": x, "y": y, "score": score, "retracted": self.retracted and followed}
                     )

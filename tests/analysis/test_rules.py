@@ -1,0 +1,142 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rallysdk.analysis.calls import call_landing, target_area
+from rallysdk.analysis.contacts import Contact
+from rallysdk.analysis.rallies import Placed, find_rallies
+from rallysdk.analysis.shots import Umpire
+from rallysdk.analysis.views import Views
+from rallysdk.simulate.cameras import broadcast_camera
+from rallysdk.sports import BADMINTON, TENNIS
+from rallysdk.sports.view import CourtView
+
+
+@pytest.mark.parametrize(
+    ("sport", "doubles", "serve_from_x_m", "landing", "expected", "close"),
+    [
+        pytest.param(TENNIS, False, None, (0, 6), "in", False, id="mid-court"),
+        pytest.param(TENNIS, False, None, (-5, 6), "out", False, id="alley in singles"),
+        pytest.param(TENNIS, True, None, (-5, 6), "in", False, id="alley in doubles"),
+        pytest.param(TENNIS, False, None, (0, 11.9), "in", True, id="touches the baseline"),
+        pytest.param(TENNIS, False, None, (0, 11.98), "out", True, id="just long"),
+        pytest.param(TENNIS, False, None, (0, -3), "out", False, id="own half"),
+        pytest.param(TENNIS, False, 1, (-2, 5), "in", False, id="serve to the diagonal box"),
+        pytest.param(TENNIS, False, 1, (2, 5), "out", False, id="serve to the wrong box"),
+        pytest.param(TENNIS, False, 1, (0.02, 5), "in", True, id="serve on the centre line"),
+        pytest.param(TENNIS, False, 1, (-2, 7), "out", False, id="long serve"),
+        pytest.param(TENNIS, True, 1, (-5, 5), "out", False, id="doubles serve in the alley"),
+        pytest.param(BADMINTON, False, 1, (-1, 1.5), "out", False, id="short service"),
+        pytest.param(BADMINTON, False, 1, (-1, 6.3), "in", False, id="deep singles service"),
+        pytest.param(BADMINTON, True, 1, (-1, 6.3), "out", False, id="deep doubles service"),
+        pytest.param(BADMINTON, True, 1, (-2.8, 4), "in", False, id="wide doubles service"),
+    ],
+)
+def test_calls(sport, doubles, serve_from_x_m, landing, expected, close):
+    area = target_area(sport.court, from_side="near", doubles=doubles, serve_from_x_m=serve_from_x_m)
+    call = call_landing(sport, area, np.array(landing), np.empty((0, 2)))
+    assert (call.call, call.close) == (expected, close)
+
+
+def test_a_call_within_its_own_error_is_close_and_a_tolerance_widens_the_court():
+    area = target_area(TENNIS.court, from_side="far", doubles=False)
+    assert call_landing(TENNIS, area, np.array([0, -11.5]), np.array([[0, -12.1]])).close
+    assert call_landing(TENNIS, area, np.array([0, -12.0]), np.empty((0, 2)), tolerance_m=0.12).call == "in"
+
+
+def play(sport, *script):
+    """Each entry is (seconds, `serve`, `hit`, `bounce` or `net`, x, y) and perhaps a confidence."""
+    view, contacts = CourtView(sport, broadcast_camera(sport.court)), []
+    for time_s, what, x, y, *confidence in script:
+        kind, side = "hit" if what == "serve" else what, "far" if y > 0 else "near"
+        pixel, other = view.camera.project(np.array([x, y, 0.0])), "near" if y > 0 else "far"
+        contact = Contact(time_s, round(30 * time_s), kind, side, *confidence or [0.9], what == "serve", pixel, 0, True)
+        contacts.append(Placed(contact, side, x, y, 0, time_s, side, other))
+    return Umpire(sport, Views.fixed(view)).tables(find_rallies(contacts, sport))
+
+
+SERVE = (10.0, "serve", 1, -12), (10.5, "bounce", -2, 5), (11.0, "hit", -3, 12)
+
+
+def test_a_hit_is_paired_with_its_bounce():
+    _, shots, _ = play(TENNIS, *SERVE, (12.0, "bounce", 2, -9))
+    assert shots["stroke", "call", "end_kind", "landing_x_m", "landing_y_m"].rows() == [
+        ("serve", "in", "bounce", -2, 5),
+        (None, "in", "bounce", 2, -9),
+    ]
+    assert shots["span_m"][0] == pytest.approx(17.26, abs=0.01)
+    assert shots["planar_speed_kmh"][0] == pytest.approx(124.3, abs=0.1)
+
+
+def test_a_volleyed_ball_ends_at_the_next_hit_and_has_no_call():
+    _, shots, _ = play(TENNIS, *SERVE, (11.7, "hit", 0, -3), (12.3, "bounce", 3, 6))
+    assert shots["call", "end_kind", "end_y_m", "landing_y_m"].row(1) == (None, "next_hit", -3, None)
+
+
+@pytest.mark.parametrize(
+    ("ending", "call", "winner"),
+    [
+        pytest.param([(12.0, "bounce", 2, -9), (13.0, "bounce", 3, -16)], "in", "far", id="winner"),
+        pytest.param([(12.0, "bounce", 2, -9)], "in", None, id="video ends first"),
+        pytest.param([(12.0, "bounce", 2, -13)], "out", "near", id="long"),
+        pytest.param([(12.0, "bounce", 2, -11.97)], "out", None, id="too close to say"),
+        pytest.param([(11.6, "net", 0, 0)], "net", "near", id="net"),
+        pytest.param([(12.0, "bounce", 2, -13), (12.4, "hit", 2, -15)], "out", "near", id="long, and knocked back"),
+        pytest.param([], None, None, id="lost"),
+    ],
+)
+def test_endings(ending, call, winner):
+    _, shots, rallies = play(TENNIS, *SERVE, *ending)
+    assert (shots["call"].to_list(), rallies["server", "winner"].rows()) == (["in", call], [("near", winner)])
+
+
+def test_a_faulted_tennis_serve_loses_nothing_yet_but_a_badminton_one_does():
+    assert play(TENNIS, (10, "serve", 1, -12), (10.5, "bounce", -2, 8))[2]["winner"].to_list() == [None]
+    assert play(BADMINTON, (10, "serve", 1, -2.4), (11, "bounce", -1, 1.2))[2]["winner"].to_list() == ["far"]
+
+
+def test_every_bounce_of_a_dead_ball_is_a_row():
+    events, _, _ = play(TENNIS, *SERVE, (12, "bounce", 2, -3), (12.7, "bounce", 2, -6), (13.2, "bounce", 2, -8))
+    assert events["kind"].to_list() == ["hit", "bounce", "hit", "bounce", "bounce", "bounce"]
+
+
+def test_bouncing_before_the_serve_and_knocking_the_ball_back_make_no_shots():
+    routine, knock = [(7, "bounce", 1, -12), (7.6, "bounce", 1, -12)], [(22, "hit", 4, 14), (24, "bounce", 1, -8)]
+    events, shots, _ = play(TENNIS, *routine, *SERVE, (12.0, "bounce", 2, -13), *knock)
+    assert (len(shots), events["time_s"].min(), events["time_s"].max()) == (2, 10, 12)
+
+
+def test_a_weak_hit_counts_only_where_the_rally_needs_one():
+    script = [
+        (10, "serve", 0, -2),
+        (11, "hit", 0, 2, 0.1),
+        (12, "hit", 0, -2),
+        (13, "hit", 0, 5),
+        (14, "hit", 0, -5, 0.1),
+    ]
+    assert play(BADMINTON, *script)[1]["hit_time_s"].to_list() == [10, 11, 12, 13]
+
+
+def test_an_impossible_speed_is_null_with_a_reason():
+    _, shots, _ = play(TENNIS, (10, "serve", 1, -12), (10.15, "bounce", -2, 5))
+    assert shots["planar_speed_kmh", "null_reason"].row(0) == (None, "implausible")
+
+
+CONTACTS = st.tuples(
+    st.floats(0, 20),
+    st.sampled_from(["serve", "hit", "hit", "bounce", "net"]),
+    st.floats(-6, 6),
+    st.floats(-14, 14),
+    st.floats(0.04, 1),
+)
+
+
+@given(st.sampled_from([TENNIS, BADMINTON]), st.lists(CONTACTS, max_size=30))
+def test_any_contacts_give_tables_that_agree(sport, script):
+    events, shots, rallies = play(sport, *sorted(script))
+    assert events["time_s"].is_sorted()
+    assert events.filter(kind="hit")["time_s"].to_list() == shots["hit_time_s"].to_list()
+    assert rallies["shots"].sum() == len(shots)
+    assert (shots["flight_s"].drop_nulls() > 0).all()
+    assert (shots["planar_speed_kmh"].is_null() == shots["null_reason"].is_not_null()).all()

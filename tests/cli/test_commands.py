@@ -1,0 +1,133 @@
+import json
+import shutil
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from made_up_videos import marked, write_video
+
+import rallysdk
+from rallysdk import inference
+from rallysdk.cli.main import main
+from rallysdk.simulate import film as films
+from rallysdk.sports import CORNER_NAMES, TENNIS
+from rallysdk.vision.observer import Observer
+
+
+@pytest.fixture
+def rally(tmp_path, monkeypatch, capsys):
+    """Runs the command in an empty folder, and gives its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["rally", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            main()
+        return int(exit.value.code or 0), *capsys.readouterr()
+
+    return run
+
+
+def test_analyze_writes_a_folder_and_a_report_that_can_be_made_again(rally, short_film, tmp_path):
+    status, out, _ = rally(
+        "analyze", short_film[1], "--report", "out.html", "--near", "<b>Ann", "--sport", "Tennis", "--device", "cpu"
+    )
+    assert (status, out.splitlines()[0]) == (0, "Tennis: 1 rally, 3 shots, analysed on the CPU.")
+    assert "&lt;b&gt;Ann" in (tmp_path / "out.html").read_text("utf-8")
+    assert rally("report", "a.rally", "--report", "new/again.html")[0] == 0
+    assert (tmp_path / "new/again.html").read_bytes() == (tmp_path / "out.html").read_bytes()
+
+
+def test_two_videos_of_one_name_do_not_share_a_folder(rally, tmp_path):
+    for day, frames in (("monday", 3), ("friday", 4), ("monday", 5)):
+        (tmp_path / day).mkdir(exist_ok=True)
+        assert rally("analyze", write_video(tmp_path / day / "match.mp4", [marked()] * frames))[0] == 0
+    assert [len(rallysdk.load(name).frames) for name in ("match.rally", "match-2.rally")] == [5, 4]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["missing.mp4"], "does not exist"),
+        (["empty.mp4"], "is empty"),
+        (["notes.txt"], "is not a video"),
+        (["photo.png"], "is a picture"),
+        (["kept"], "is not a file"),
+        (["a.mp4", "--report", "a.mp4"], "must end in .html"),
+        (["a.mp4", "--report", "notes.txt/out.html"], "cannot be written"),
+        (["a.mp4", "--out", "a.mp4"], "not a match folder"),
+        (["a.mp4", "--out", "notes.txt/out"], "cannot be written"),
+        (["a.mp4", "--near", "Ann", "--far", "Ann"], "name of their own"),
+        (["a.mp4", "--near", "A", "--near", "B", "--near", "C"], "at most two"),
+        (["a.mp4", "--ball-model", "notes.txt"], "not an ONNX model"),
+        (["a.mp4", "--ball-model", inference.MODELS / "court.onnx"], "not a ball model"),
+        (["a.mp4", "--line-tolerance-m", "12"], "from 0 to 1"),
+        (["a.mp4", "--device", "cuda"], "CUDA cannot be used"),
+    ],
+)
+def test_bad_input_gets_one_line_before_any_work_and_harms_nothing(
+    rally, tmp_path, stored_match, monkeypatch, arguments, cause
+):
+    shutil.copytree(stored_match, tmp_path / "kept")
+    write_video(tmp_path / "a.mp4", [marked()] * 3)
+    cv2.imwrite(tmp_path / "photo.png", marked())
+    for name, text in (("empty.mp4", ""), ("notes.txt", "notes"), ("out.html", "an earlier report")):
+        (tmp_path / name).write_text(text)
+    before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
+    monkeypatch.delattr(Observer, "observe")
+    monkeypatch.setattr(inference, "_cuda_works", lambda: False)
+    status, out, errors = rally("analyze", "--out", "kept", "--report", "out.html", *arguments)
+    assert (status, out, errors.count("\n")) == (1, "", 1)
+    assert cause in errors
+    assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
+
+
+@pytest.mark.parametrize("arguments", [[], ["a.mp4", "--sport", "padel"], ["a.mp4", "--point", "far_left=1"]])
+def test_wrong_usage_exits_with_2(rally, arguments):
+    assert rally("analyze", *arguments)[0] == 2
+
+
+def test_court_answers_a_line_a_file_and_goes_on_after_a_bad_one(rally, short_film, tmp_path):
+    cv2.imwrite(tmp_path / "wall.png", marked())
+    status, out, errors = rally("court", "--json", "missing.jpg", short_film[1], "wall.png")
+    court, wall = map(json.loads, out.splitlines())
+    assert (status, "missing.jpg" in errors) == (1, True)
+    assert (court["sport"], wall["sport"], wall["corners"]) == ("tennis", None, None)
+    np.testing.assert_allclose(court["corners"], short_film[0].camera.project(TENNIS.court.corners), atol=1)
+
+
+def test_court_draws_given_points_and_judges_the_position(rally, short_film, tmp_path):
+    cv2.imwrite(tmp_path / "bare.png", np.zeros((720, 1280, 3), np.uint8))
+    camera = short_film[0].camera
+    points = [
+        f"--point={name.upper()}={x}, {y}"
+        for name, (x, y) in zip(CORNER_NAMES, camera.project(TENNIS.court.corners), strict=True)
+    ]
+    status, out, _ = rally("court", "bare.png", "--sport", "tennis", *points)
+    assert (status, "This position is good" in out) == (0, True)
+    x, y = camera.project(np.array([0, -3.0, 0])).round().astype(int)
+    assert cv2.imread(tmp_path / "bare.court.jpg")[y, x - 1 : x + 2].max() > 100
+
+
+def test_the_demo_says_that_it_is_simulated_and_spares_a_real_video(rally, tmp_path, monkeypatch):
+    invent = films.Film.invent
+    monkeypatch.setattr(films.Film, "invent", lambda sport: invent(sport, ((3, "near", "in"),)))
+    status, out, _ = rally("demo", "--sport", "badminton")
+    assert (status, "simulated" in out, "Badminton: 1 rally, 3 shots" in out) == (0, True, True)
+    assert "simulated" in (tmp_path / "rally-demo/badminton.html").read_text("utf-8").lower()
+    write_video(tmp_path / "tennis.mp4", [marked()])
+    assert "real recording" in rally("demo", "--out", ".")[2]
+
+
+def test_eval_scores_a_users_labels(rally, short_film, tmp_path):
+    film, rally_ = short_film[0], short_film[0].points[0].rally
+    shutil.copy(short_film[1], tmp_path / "a.mp4")
+    frames = np.arange(round(30 * rally_.hits[0].time_s), round(30 * rally_.hits[-1].time_s))
+    for shift_px, low, high in ((0, 0.9, 1), (30, 0, 0.05)):
+        rows = (
+            f"{f},1,{x + shift_px},{y}"
+            for f, (x, y) in zip(frames, film.camera.project(rally_.ball_m(frames / 30)), strict=True)
+        )
+        (tmp_path / "a_ball.csv").write_text("\n".join(["Frame,Visibility,X,Y", *rows]))
+        assert low <= float(rally("eval", "a_ball.csv")[1].split()[-2]) <= high

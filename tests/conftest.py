@@ -1,0 +1,40 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import rallysdk
+from rallysdk.simulate.film import Film
+from rallysdk.sports import SPORTS
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_corpus():
+    if not os.environ.get("RALLY_CORPUS"):
+        pytest.skip("set RALLY_CORPUS to run the tests on real clips")
+    return Path(os.environ["RALLY_CORPUS"])
+
+
+@pytest.fixture(scope="session")
+def analyzer():
+    return rallysdk.Analyzer(rallysdk.Settings(device="cpu"))
+
+
+@pytest.fixture(scope="session")
+def short_film(tmp_path_factory):
+    """One three-shot tennis rally: its truth, and its video."""
+    film, path = Film.invent(SPORTS["tennis"], ((3, "near", "in"),), seed=3), tmp_path_factory.mktemp("film") / "a.mp4"
+    film.write(path)
+    return film, path
+
+
+@pytest.fixture(scope="session")
+def stored_match(short_film, analyzer, tmp_path_factory):
+    """The short film's match folder. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("stored") / "match"
+    analyzer.analyze(short_film[1], out=folder, near="Ann", far="Bo")
+    return folder

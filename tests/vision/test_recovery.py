@@ -1,0 +1,106 @@
+"""The recovery engine, with a stand-in detector that finds the bright spots of a crop."""
+
+import cv2
+import numpy as np
+import pytest
+from made_up_videos import as_frame
+
+from rallysdk.vision.backends import Backends
+from rallysdk.vision.ball.looks import Block, confirm
+from rallysdk.vision.ball.recovery import Memory, Recovery
+from rallysdk.vision.sampling import groups
+
+
+class Spots:
+    multiple_px = 16
+
+    def __init__(self, score=0.8):
+        self.score, self.pixels = score, 0
+
+    def peaks(self, crops):
+        self.pixels += crops[..., 0].size
+        peaks = np.zeros((len(crops), 3, 2, 3))
+        for index in np.ndindex(len(crops), 3):
+            for rank, centre in enumerate(cv2.connectedComponentsWithStats(crops[index][..., 0] // 200)[3][1:3]):
+                peaks[index][rank] = *centre, self.score
+        return peaks
+
+
+def film(places, fps=30):
+    for index, place in enumerate(places):
+        picture = np.zeros((360, 640, 3), np.uint8)
+        if place is not None:
+            cv2.circle(picture, place, 3, (255, 255, 255), cv2.FILLED)
+        yield as_frame(picture, index, index / fps)
+
+
+def follow(places, mode="smart"):
+    """For each frame its row, or None; how each block was looked at; and the pixels that it took."""
+    detector, frames = Spots(), list(film(places))
+    recovery = Recovery(Backends(None, None, None, detector, detector), mode, Memory())
+    blocks = [Block(frames[start : start + 3], None, np.empty((0, 4))) for start in range(0, len(frames), 3)]
+    sighted = [found for block in blocks for found in recovery.step(block)]
+    rows = {index: rows[0] for found in sighted for index, rows in found.rows().items() if rows}
+    return [rows.get(frame.index) for frame in frames], [found.recovery for found in sighted], detector.pixels
+
+
+def flight(count, y=180):
+    return [(30 + 9 * index, y + index**2 // 40) for index in range(count)]
+
+
+@pytest.mark.parametrize("mode", ["smart", "fast", "calibration"])
+def test_every_mode_follows_a_flight(mode):
+    rows, _, _ = follow(flight(60), mode)
+    np.testing.assert_allclose([(row["x"], row["y"]) for row in rows], flight(60), atol=0.6)
+
+
+def test_the_modes_differ_in_when_they_search():
+    (_, smart, smart_px), (_, fast, _), (_, always, always_px) = (
+        follow(flight(60), m) for m in ("smart", "fast", "calibration")
+    )
+    assert (smart.count("tight"), fast.count("tight"), always.count("tight")) == (18, 16, 0)
+    assert smart_px < always_px / 4
+
+
+def test_smart_wins_a_lost_ball_back_at_once_and_fast_waits_for_its_timer():
+    places = flight(6) + flight(24, y=40)[6:]
+    assert None not in follow(places)[0]
+    assert follow(places, "fast")[0][6:15] == [None] * 9
+
+
+def test_idling_looks_less_but_misses_no_start_of_play():
+    for pause in (150, 153, 156):
+        rows, looks, _ = follow([None] * pause + flight(30))
+        assert None not in rows[pause:]
+        assert len(looks) < 0.7 * len(rows) / 3
+
+
+def test_a_run_that_flits_about_is_retracted():
+    flitting = [(300 + 25 * (index % 2), 180 + 3 * (index % 5)) for index in range(18)]
+    assert all(row["retracted"] for row in follow(flitting)[0])
+    assert not any(row["retracted"] for row in follow(flight(18))[0])
+
+
+def test_a_second_model_votes_on_visibility():
+    block = Block(list(film(flight(3))), None, np.empty((0, 4)))
+    scores = [
+        confirm(Backends(None, None, None, Spots(), Spots(), voter), block, np.array([[39.0, 180]]))[..., 2].max()
+        for voter in (None, Spots(0.0))
+    ]
+    assert scores == pytest.approx([0.8, 0.4])
+
+
+@pytest.mark.parametrize(("fps", "step"), [(24, 1), (30, 1), (50, 2), (60, 2), (120, 4)])
+def test_fast_video_is_thinned_but_every_frame_has_a_row(fps, step):
+    found = list(groups(film(flight(48), fps)))
+    assert [frame.index for group in found for frame in group.frames] == list(range(0, 48, step))
+    assert [row["frame"] for group in found for row in group.rows] == list(range(48))
+
+
+def test_repeats_and_cuts_are_noticed():
+    frames = list(film([flight(12)[index - (index == 5)] for index in range(12)]))
+    for frame in frames[9:]:
+        frame.luma[250:, :60] = 200  # someone is suddenly there
+    rows = [row for group in groups(frames) for row in group.rows]
+    assert [row["frame"] for row in rows if row["repeat"]] == [5]
+    assert [row["frame"] for row in rows if row["cut"]] == [9]
