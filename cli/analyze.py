@@ -27,6 +27,8 @@ def analyze(
     ball_model: options.BallModelOption = None,
     search_model: options.SearchModelOption = None,
     vote_model: options.VoteModelOption = None,
+    yolo: Annotated[str | None, typer.Option(metavar="NAME_OR_FILE", help="Find people with this YOLO11.")] = None,
+    rtmpose: Annotated[Path | None, typer.Option(help="Measure poses with this RTMPose ONNX file.")] = None,
 ) -> None:
     """Analyse a video into a match folder. A second run reuses or resumes the first."""
     settings = rallysdk.Settings(
@@ -37,6 +39,8 @@ def analyze(
         ball_model=ball_model,
         search_model=search_model,
         vote_model=vote_model,
+        yolo_model=yolo,
+        rtmpose_model=rtmpose,
     )
     if report:
         check_report_path(report)

@@ -80,6 +80,38 @@ def pose(
     typer.echo(f"Model: {fit(data.Corpus(corpus), out, schedule, teacher=teacher)}")
 
 
+@app.command()
+def players(
+    corpus: Corpus,
+    yolo: Annotated[
+        str | None,
+        typer.Option(metavar="START", help="Train a one-class YOLO instead, from yolo11n, a .pt file or a .yaml."),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="The file to write.", show_default="runs/players.onnx, or .pt for YOLO")
+    ] = None,
+    steps: Steps = None,
+    minutes: Minutes = None,
+    rate: Rate = None,
+    seed: int = 0,
+    workers: Workers = 0,
+    device: DeviceOption = "auto",
+) -> None:
+    """The person detector, from boxes."""
+    from rallysdk.training import corpus as data
+    from rallysdk.training import players as own
+    from rallysdk.training import yolo as tuned
+
+    schedule = _adjusted(own.SCHEDULE if yolo is None else tuned.SCHEDULE, steps, minutes, rate, seed, workers, device)
+    if yolo is None:
+        own.fit(data.Corpus(corpus), out := out or Path("runs/players.onnx"), schedule)
+        typer.echo(f"Model: {out}")
+        return
+    score = tuned.fit(data.Corpus(corpus), yolo, out := out or Path("runs/players.pt"), schedule)
+    typer.echo(f"Held out {', '.join(score.venues)}: precision {score.precision:.2f}, recall {score.recall:.2f}.")
+    typer.echo(f"Model: {out}. Use it with `rally analyze VIDEO --yolo {out}`.")
+
+
 def from_corpus(
     context: typer.Context,
     corpus: Corpus,
@@ -103,7 +135,6 @@ def from_corpus(
 
 RECIPES = {
     "court": ("court", "The court's landmarks, from stills and drawn courts."),
-    "players": ("players", "The person detector, from boxes."),
     "events": ("events.model", "Hits, bounces and net contacts, from tracks and replayed rallies."),
 }
 for name, (_, summary) in RECIPES.items():

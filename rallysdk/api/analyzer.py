@@ -24,6 +24,8 @@ from rallysdk.vision.backends import Backends, BallDetector, CourtFinder, People
 from rallysdk.vision.ball.network import BallNetwork
 from rallysdk.vision.court.finder import CourtNetwork
 from rallysdk.vision.court.given import CourtPoints, given_court
+from rallysdk.vision.extras.rtmpose import RtmPose
+from rallysdk.vision.extras.yolo import YoloPeople
 from rallysdk.vision.observer import OBSERVER_VERSION, Observer, Progress, Watched
 from rallysdk.vision.people import PeopleNetwork
 from rallysdk.vision.pose import PoseNetwork
@@ -55,6 +57,12 @@ class Analyzer:
             self._hashes[role] = model.sha256
             return model
 
+        if people is None and settings.yolo_model is not None:
+            people = YoloPeople(settings.yolo_model, device=self.device)
+            self._hashes["yolo"] = people.sha256
+        if pose is None and settings.pose and settings.rtmpose_model is not None:
+            pose = RtmPose(Path(settings.rtmpose_model), device=self.device)
+            self._hashes["rtmpose"] = pose.sha256
         ball = ball or BallNetwork(load("ball", path=settings.ball_model))
         self._backends = Backends(
             court=court or CourtNetwork(load("court")),

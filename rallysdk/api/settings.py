@@ -25,6 +25,10 @@ class Settings:
     """Another for the Search stage alone."""
     vote_model: Path | None = None
     """A second one, which votes on whether a doubtful ball is there."""
+    yolo_model: str | None = None
+    """A YOLO11 name or file, to find people with. Needs the `ultralytics` extra."""
+    rtmpose_model: Path | None = None
+    """An RTMPose ONNX file, to measure poses with. Needs the `rtmlib` extra."""
 
     def __post_init__(self) -> None:
         for name, choices in (("device", get_args(Device)), ("recovery", get_args(Recovery))):
