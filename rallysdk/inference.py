@@ -1,12 +1,16 @@
 """Run ONNX models: the shipped ones, checked against their manifest, or a user's own."""
 
+import contextlib
+import ctypes
 import hashlib
+import io
 import json
 import os
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from rallysdk import models
@@ -14,6 +18,8 @@ from rallysdk.errors import ModelError
 
 MODELS = Path(models.__file__).parent
 CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+GPU_SIDE_STEP_PX = 192
+GPU_SESSIONS = 16
 
 
 class Model:
@@ -30,7 +36,7 @@ class Model:
         if path is None and self.sha256 != json.loads((MODELS / "manifest.json").read_bytes())[name]:
             raise ModelError(f"The {name} model {file} is damaged. Install rallysdk again.")
         try:
-            self._session = _session(content, device)
+            self._session = _session(content, "cpu")
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise ModelError(
                 f"{file} is not an ONNX model that can be loaded. Export it with `rally train`."
@@ -39,9 +45,24 @@ class Model:
         if self.metadata.get("model") != name:
             raise ModelError(f"{file} is not a {name} model. Make one with `rally train {name}`.")
         self._inputs = [entry.name for entry in self._session.get_inputs()]
+        # A CUDA session plans its convolutions anew whenever the input's shape changes, which takes far longer than
+        # running them. So shapes are rounded up to a few, and each has a session of its own.
+        self._session_for = lru_cache(GPU_SESSIONS)(lambda _: _session(content, device)) if device == "cuda" else None
 
     def __call__(self, *inputs: NDArray[Any]) -> list[NDArray[Any]]:
-        return list(self._session.run(None, dict(zip(self._inputs, inputs, strict=True))))
+        session = self._session
+        if self._session_for is not None:
+            inputs = tuple(map(_padded, inputs))
+            session = self._session_for(inputs[0].shape)
+        return list(session.run(None, dict(zip(self._inputs, inputs, strict=True))))
+
+
+def _padded(values: NDArray[Any]) -> NDArray[Any]:
+    """RGB pictures, grown to the right and downwards with the grey that the networks take for nothing."""
+    if values.dtype != np.uint8:
+        return values
+    extra = [(0, -side % GPU_SIDE_STEP_PX) for side in values.shape[-3:-1]]
+    return np.pad(values, [*[(0, 0)] * (values.ndim - 3), *extra, (0, 0)], constant_values=115)
 
 
 def choose_device(wanted: str) -> str:
@@ -68,10 +89,6 @@ def _runtime() -> Any:
 @cache
 def _cuda_works() -> bool:
     """ONNX Runtime lists CUDA even when it cannot load, and then falls back quietly: only a trial tells."""
-    import contextlib
-    import ctypes
-    import io
-
     if CUDA not in _runtime().get_available_providers():
         return False
     try:

@@ -67,7 +67,7 @@ def find_contacts(evidence: Evidence, scorer: EventScorer) -> list[Contact]:
                 seen = bool(np.abs(evidence.ball_s - time_s).min() < SEEN_WITHIN_S)
                 confidence = float(scores[step, column])
                 if kind == "hit":  # one turn of the track is one contact, so a likelier one of another kind outbids it
-                    confidence *= min(1, confidence / float(scores[max(0, step - 1) : step + 2, 2:4].max()))
+                    confidence *= confidence / float(scores[max(0, step - 1) : step + 2, 2:4].max(initial=confidence))
                 contacts.append(
                     Contact(time_s, frame, kind, side or None, confidence, min(serve, 1), pixel, doubt_px, seen)
                 )

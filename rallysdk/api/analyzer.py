@@ -53,7 +53,7 @@ class Analyzer:
         self._reusable = all(stage is None for stage in (court, people, pose, ball))
 
         def load(role: str, kind: str | None = None, path: Path | None = None) -> Model:
-            model = Model(kind or role, path and Path(path), device=self.device)
+            model = Model(kind or role, path and Path(path), device="cpu" if role == "events" else self.device)
             self._hashes[role] = model.sha256
             return model
 

@@ -17,8 +17,8 @@ from rallysdk.training.ball.tracks import Sight
 CROP_PX = 128
 SCALES: dict[Stage, tuple[float, float]] = {"both": (0.46, 1.45), "search": (0.46, 0.8), "tight": (0.85, 1.45)}
 """Crop pixels for each pixel at 720p."""
-KIND_SHARES: dict[Kind, float] = {"ball": 0.46, "motion": 0.3, "anywhere": 0.12, "still": 0.12}
-ADDED_BALL_SHARES: dict[Kind, float] = {"ball": 0.05, "motion": 0.35, "anywhere": 0.5, "still": 0.6}
+KIND_SHARES: dict[Kind, float] = {"ball": 0.4, "motion": 0.15, "lure": 0.28, "anywhere": 0.09, "still": 0.08}
+ADDED_BALL_SHARES: dict[Kind, float] = {"ball": 0.05, "motion": 0.35, "lure": 0.1, "anywhere": 0.5, "still": 0.6}
 TRIPLES = 3 * [(0, 1, 2), (1, 2, 3), (2, 3, 4)] + [(0, 2, 4), (0, 2, 3), (1, 2, 4)]
 """Mostly consecutive frames; at times a faster ball, or a dropped frame."""
 MIN_CONTRAST = 28

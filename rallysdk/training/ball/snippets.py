@@ -12,10 +12,12 @@ import numpy as np
 
 from rallysdk.arrays import Floats, Ints, Picture
 from rallysdk.errors import DataError
+from rallysdk.inference import Model
 from rallysdk.training.ball.labels import LabelledVideo
 from rallysdk.training.ball.tracks import Sight, dense_track
 from rallysdk.video.frame import Frame, Region, resample
 from rallysdk.video.reader import Video
+from rallysdk.vision.ball.network import BallNetwork
 
 SIDE_PX = 288
 """At 720p, like every length here."""
@@ -27,9 +29,10 @@ MAX_MOMENTS = 5000
 OFF_CENTRE_PX = 72
 TURN_PX = 12.0
 """A change of velocity, per frame, that suggests a hit or a bounce."""
+MIN_LURE_SCORE = 0.08
 TURN_WEIGHT, AMATEUR_WEIGHT = 2.5, 2.0
 
-Kind = Literal["ball", "motion", "anywhere", "still"]
+Kind = Literal["ball", "motion", "lure", "anywhere", "still"]
 
 
 @dataclass(frozen=True)
@@ -51,12 +54,16 @@ class Snippet:
 
 
 def cut_videos(videos: Sequence[LabelledVideo], folder: Path, *, seed: int = 0, threads: int = 1) -> list[Snippet]:
-    """Windows on the ball, on other motion and anywhere, weighted so that rare venues and sharp turns count more."""
+    """Windows on the ball, on other motion, on what the shipped model mistakes for it, and anywhere.
+
+    They are weighted so that rare venues, sharp turns and strong lures count more.
+    """
+    lured = BallNetwork(Model("ball"))
     with ThreadPoolExecutor(threads) as pool:
         plans = list(pool.map(_Plan, videos))
         share = MAX_MOMENTS / max(MAX_MOMENTS, sum(len(plan.moments) for plan in plans))
         cuts = [
-            pool.submit(plan.cut, folder / f"{index}.yuv", share, np.random.default_rng((seed, index)))
+            pool.submit(plan.cut, folder / f"{index}.yuv", share, lured, np.random.default_rng((seed, index)))
             for index, plan in enumerate(plans)
         ]
         try:
@@ -98,7 +105,7 @@ class _Plan:
             if frame >= (self.moments[-1] + 3 * self.step if self.moments else MIDDLE * self.step):
                 self.moments.append(frame)
 
-    def cut(self, path: Path, share: float, rng: np.random.Generator) -> list[Snippet]:
+    def cut(self, path: Path, share: float, lured: BallNetwork, rng: np.random.Generator) -> list[Snippet]:
         snippets = []
         with path.open("wb") as file:
             for frames in self._runs(rng.permutation(self.moments)[: round(share * len(self.moments))]):
@@ -109,7 +116,10 @@ class _Plan:
                     snippet = _write(file, frames, "ball", track, track[MIDDLE, :2], rng)
                     snippets.append(replace(snippet, weight=TURN_WEIGHT if turns else 1.0))
                 snippets.append(_write(file, frames, "motion", track, _busy_place(frames, rng) * size, rng))
-                if rng.random() < 0.4:
+                place, score = _lure(lured, frames, track[MIDDLE, :2], rng)
+                if score > MIN_LURE_SCORE:
+                    snippets.append(replace(_write(file, frames, "lure", track, place, rng), weight=score))
+                elif rng.random() < 0.6:
                     snippets.append(_write(file, frames, "anywhere", track, rng.uniform(0, size), rng))
         return snippets
 
@@ -151,6 +161,19 @@ def _busy_place(frames: list[Frame], rng: np.random.Generator) -> Floats:
     odds = np.cumsum(np.minimum(cv2.subtract(now, cv2.max(before, after)), 50).astype(float) ** 2 + 1e-3)
     row, column = divmod(int(np.searchsorted(odds, rng.random() * odds[-1])), now.shape[1])
     return np.array([column / now.shape[1], row / now.shape[0]])
+
+
+def _lure(network: BallNetwork, frames: list[Frame], ball: Floats, rng: np.random.Generator) -> tuple[Floats, float]:
+    """The place and score of the best peak in the whole picture that is not the ball."""
+    whole, to_720p = frames[0].whole, _to_720p(frames[0].size)
+    scale = to_720p * rng.uniform(0.5, 0.8) / network.multiple_px
+    width, height = (max(2, round(side * scale)) * network.multiple_px for side in frames[0].size)
+    peaks = network.peaks(
+        np.array([[frame.crop(whole, (width, height)) for frame in frames[MIDDLE - 1 : MIDDLE + 2]]])
+    )[0, 1]
+    places = whole.to_source(peaks[:, :2], (width, height)) * to_720p
+    scores = np.where(np.linalg.norm(places - ball, axis=1) < 2 * TURN_PX, 0, peaks[:, 2])
+    return places[scores.argmax()], float(scores.max())
 
 
 def _write(

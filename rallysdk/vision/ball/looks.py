@@ -11,11 +11,13 @@ from rallysdk.sports.view import CourtView
 from rallysdk.video.frame import Frame, Region, bounding
 from rallysdk.vision.backends import Backends, BallDetector
 
-TIGHT_PX_PER_M = 72.0
+TIGHT_PX_PER_M = 58.0
 """Tight crops are scaled so that a metre at the net is this long,"""
-TIGHT_SCALE_OF_720P = (0.9, 1.3)
+TIGHT_SCALE_OF_720P = (0.85, 1.05)
 """within these multiples of the size that the picture would have at 720p."""
-SEARCH_SHARE_OF_TIGHT = 0.65
+MAX_ENLARGEMENT = 1.4
+"""Enlarging a small picture further only enlarges its blur."""
+SEARCH_SHARE_OF_TIGHT = 0.63
 TIGHT_MARGIN_PX = 64
 """Around the expected path, in crop pixels."""
 MAX_TIGHT_SIDE_PX = 352
@@ -43,7 +45,7 @@ class Block:
         """Crop pixels for each frame pixel in a Tight crop."""
         to_720p = math.sqrt(1280 * 720 / math.prod(self.frames[0].size))
         wanted = to_720p if self.view is None else TIGHT_PX_PER_M / self.view.px_per_m
-        return min(max(wanted, TIGHT_SCALE_OF_720P[0] * to_720p), TIGHT_SCALE_OF_720P[1] * to_720p)
+        return min(max(wanted, TIGHT_SCALE_OF_720P[0] * to_720p), TIGHT_SCALE_OF_720P[1] * to_720p, MAX_ENLARGEMENT)
 
 
 def search(backends: Backends, block: Block, last_px: Floats) -> Peaks:
