@@ -116,8 +116,8 @@ def _best_chains(hits: list[Placed]) -> list[list[Placed]]:
             so_far = best[earlier][0] - CUT_COST * (hits[earlier].take != hit.take) - 2 * serve * (wait_s > 1.5)
             if hits[earlier].side != hit.side and wait_s > SAME_HIT_S:
                 options.append((so_far + ALTERNATION_GAIN - 8 * max(0, 0.35 - wait_s), earlier, True))
-            elif wait_s > 0.9:
-                options.append((so_far - MISSED_HIT_COST, earlier, True))
+            elif wait_s > 0.9:  # the other end's hit was missed, unless this is the serve and that was its toss
+                options.append((so_far - MISSED_HIT_COST - 2 * serve, earlier, True))
         value, before, linked = max(options)
         best.append((value + math.log(hit.contact.confidence / EVEN_SCORE), before, linked))
     _, index = max([(0.0, -1), *((value, index) for index, (value, _, _) in enumerate(best))])

@@ -101,7 +101,12 @@ def play(sport: Sport, serve_m: Point, aims: Sequence[Aim], rng: np.random.Gener
         travel(path, "bounce" if velocity[2] < -2 and rally.duration_s + len(path) * STEP_S < rest_s else None)
         velocity = rebound(velocity)
     steps = round(rest_s / STEP_S)
-    rally.path_m = np.pad(rally.path_m, ((0, max(0, steps - len(rally.path_m))), (0, 0)), "edge")[:steps]
+    rolled_s = np.arange(1, steps - len(rally.path_m) + 1)[:, None] * STEP_S
+    along = rally.path_m[-1] - rally.path_m[-60] + rng.normal(0, 0.1, 3)  # a shuttle skids on, and curls as it rolls
+    roll_m = along * rng.uniform(0, 2) * -np.expm1(-rolled_s / rng.uniform(0.3, 0.9))
+    curl_m = rng.normal(0, 0.06, 3) * np.sin(rolled_s * rng.uniform(2, 7)) * np.exp(-rolled_s)
+    travel(rally.path_m[-1] + (roll_m + curl_m) * (1, 1, 0))
+    rally.path_m = rally.path_m[:steps]
     return rally
 
 
@@ -123,8 +128,9 @@ def _before_serve(sport: Sport, serve_m: Floats, rng: np.random.Generator) -> Fl
         return np.arange(0, duration_s, STEP_S)
 
     overhead = serve_m[2] > 2
-    hand_m = 1.4 if overhead else serve_m[2] + rng.choice([0.005, rng.uniform(0.02, 0.4)])
-    heights = [np.full_like(span(rng.uniform(0.4, 1.0)), 1.0)]
+    hand_m = 1.4 if overhead else serve_m[2] + rng.choice([0.005, rng.uniform(0.02, 1.6 - serve_m[2])])
+    held_s = span(rng.uniform(0.4, 1.2))
+    heights = [1 + rng.normal(0, 0.15) * np.sin((held_s[-1] - held_s) * rng.uniform(1, 5))]
     if sport.ball.plays_on_after_bounce:
         period_s = rng.uniform(0.5, 0.8)
         heights += [np.abs(np.cos(np.pi * span(period_s) / period_s))] * rng.integers(4)
@@ -134,4 +140,4 @@ def _before_serve(sport: Sport, serve_m: Floats, rng: np.random.Generator) -> Fl
     heights.append(apex_m - GRAVITY_M_S2 / 2 * (span(rise_s + fall_s) - rise_s) ** 2)
     z = np.concatenate(heights)
     before_s = (len(z) - 1 - np.arange(len(z)))[:, None] * STEP_S
-    return np.column_stack([serve_m[:2] + rng.normal(0, 0.2, 2) * np.tanh(before_s), z])
+    return np.column_stack([serve_m[:2] + rng.normal(0, 0.3, 2) * np.tanh(before_s), z])

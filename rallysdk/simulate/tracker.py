@@ -34,7 +34,7 @@ def observe(rally: Rally, players: list[Athlete], view: CourtView, fps: float, r
             before_s, after_s = rng.exponential(0.045, 2)
             seen &= (times_s < contact.time_s - before_s) | (times_s > contact.time_s + after_s)
     speed_m_s = np.linalg.norm(np.gradient(ball_m, times_s, axis=0), axis=1)
-    seen &= gaussian_filter1d(speed_m_s, rng.uniform(0.3, 3)) > rng.uniform(0.1, 1.2)
+    seen &= gaussian_filter1d(speed_m_s, rng.uniform(0.3, 3)) >= rng.uniform(-0.8, 1.2)
     if rng.random() < 0.3:
         seen &= times_s > rally.contacts[0].time_s - rng.uniform(-0.1, 0.4)
     if rng.random() < 0.3:

@@ -157,4 +157,6 @@ class _Poser:
 
 def _within_reach(boxes: Floats, ball_px: Floats) -> Bools:
     middles, heights = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 3] - boxes[:, 1]
-    return (np.linalg.norm(middles[:, None] - ball_px, axis=-1) < REACH_BOX_HEIGHTS * heights[:, None]).any(1)
+    return np.asarray(
+        (np.linalg.norm(middles[:, None] - ball_px, axis=-1) < REACH_BOX_HEIGHTS * heights[:, None]).any(1)
+    )

@@ -1,6 +1,7 @@
 """The training loop, and the court, player and event recipes."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -98,5 +99,5 @@ def test_the_tables_replay_as_rallies(real_corpus, replay):
     rallies = list(replay(Corpus(real_corpus), 40, np.random.default_rng(0)))
     sides = [[hit.side for hit in rally.hits] for rally in rallies]
     assert len(rallies) > 15
-    assert np.mean([all(a != b for a, b in zip(own, own[1:], strict=False)) for own in sides]) > 0.9
+    assert np.mean([all(a != b for a, b in pairwise(own)) for own in sides]) > 0.9
     assert all(np.isfinite(rally.path_m).all() for rally in rallies)

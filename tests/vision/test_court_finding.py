@@ -39,13 +39,28 @@ def miss_px(view, camera):
         pytest.param(TENNIS, TV, {}, id="television"),
         pytest.param(TENNIS, broadcast_camera(TENNIS.court, (640, 360)), {}, id="360p"),
         pytest.param(TENNIS, broadcast_camera(TENNIS.court, (1440, 1080)), {}, id="4:3"),
-        pytest.param(TENNIS, aimed_camera(TENNIS.court, SIZE, (1, -18, 3), 1.1), {"neighbour_spacing_m": 15, "floor_m": (22, 19)}, id="between courts"),
-        pytest.param(TENNIS, replace(aimed_camera(TENNIS.court, SIZE, (0, -17, 1.5), 1.3), distortion=-0.2), {}, id="low, cropped, barrel"),
+        pytest.param(
+            TENNIS,
+            aimed_camera(TENNIS.court, SIZE, (1, -18, 3), 1.1),
+            {"neighbour_spacing_m": 15, "floor_m": (22, 19)},
+            id="between courts",
+        ),
+        pytest.param(
+            TENNIS,
+            replace(aimed_camera(TENNIS.court, SIZE, (0, -17, 1.5), 1.3), distortion=-0.2),
+            {},
+            id="low, cropped, barrel",
+        ),
         pytest.param(BADMINTON, broadcast_camera(BADMINTON.court), {}, id="badminton"),
         pytest.param(BADMINTON, aimed_camera(BADMINTON.court, SIZE, (4, -12, 4), 0.7), {}, id="oblique"),
-        pytest.param(BADMINTON, broadcast_camera(BADMINTON.court), {"surface": (200, 165, 110), "surround": (200, 165, 110), "paint": (25, 25, 30)}, id="black on wood"),
+        pytest.param(
+            BADMINTON,
+            broadcast_camera(BADMINTON.court),
+            {"surface": (200, 165, 110), "surround": (200, 165, 110), "paint": (25, 25, 30)},
+            id="black on wood",
+        ),
     ],
-)  # fmt: skip
+)
 def test_the_sport_and_the_whole_camera_are_found(finder, sport, camera, venue):
     view = finder.find(seen(sport.court, camera, **venue))
     assert view.sport is sport
@@ -55,9 +70,12 @@ def test_the_sport_and_the_whole_camera_are_found(finder, sport, camera, venue):
 
 
 PADEL = replace(
-    TENNIS.court, half_length_m=10, doubles_half_width_m=5, net_post_x_m=5,
+    TENNIS.court,
+    half_length_m=10,
+    doubles_half_width_m=5,
+    net_post_x_m=5,
     lines=(crosswise(-6.95, 5), crosswise(6.95, 5), lengthwise(0, -7.15, 7.15)),
-)  # fmt: skip
+)
 
 
 @pytest.mark.parametrize(
@@ -66,9 +84,13 @@ PADEL = replace(
         pytest.param(replace(TENNIS.court, lines=()), TV, id="no lines"),
         pytest.param(PADEL, broadcast_camera(PADEL), id="padel"),
         pytest.param(TENNIS.court, replace(TV, focal_px=6 * TV.focal_px, pitch_rad=0.46), id="close-up"),
-        pytest.param(TENNIS.court, replace(TV, x_m=-14, y_m=-6, z_m=4, yaw_rad=1.57, pitch_rad=0.28, focal_px=1100), id="side view"),
+        pytest.param(
+            TENNIS.court,
+            replace(TV, x_m=-14, y_m=-6, z_m=4, yaw_rad=1.57, pitch_rad=0.28, focal_px=1100),
+            id="side view",
+        ),
     ],
-)  # fmt: skip
+)
 def test_no_court_is_forced_onto_other_things(finder, court, camera):
     assert finder.find(seen(court, camera)) is None
 

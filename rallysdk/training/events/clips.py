@@ -57,10 +57,16 @@ def labelled(evidence: Evidence, match: Match, hits: pl.DataFrame) -> Recording:
         marked_s = match.frames["time_s"].to_numpy()[hits["frame"]]
         nearest_s = found_s[np.abs(found_s - marked_s[:, None]).argmin(1)]
         hits_s = np.where(np.abs(nearest_s - marked_s) < LATE_LABEL_S, nearest_s, marked_s)
-        afterwards = [(time_s, name) for time_s, name in contacts if time_s > hits_s[-1] + 0.2]
+        # People labelled every hit, so one found after their last is the landing, or follows it.
+        afterwards = [(time_s, name) for time_s, name in contacts if time_s > hits_s[-1] + 0.25]
+        afterwards = [(t, name if name in ("net", "bounce") else "bounce") for t, name in afterwards]
+        afterwards = afterwards[: 1 + (bool(afterwards) and afterwards[0][1] == "net")]
         contacts = [*zip(hits_s.tolist(), (f"{side}_hit" for side in hits["side"]), strict=True), *afterwards]
         serves_s = hits_s[hits["serve"].fill_null(False).to_numpy()].tolist()
-    span_s = contacts[0][0] - (1.0 if serves_s else 0.2), contacts[-1][0] + 0.2
+    last_s, last = contacts[-1]
+    # A last hit that no person vouches for may be a landing.
+    end_s = last_s + (1.5 if last == "bounce" else 0.2) if len(hits) else last_s + (0.2 if last == "bounce" else -0.3)
+    span_s = contacts[0][0] - (2.0 if serves_s else 0.2), end_s
     unlabelled = () if serves_s else ("serve",)
     return Recording(evidence, contacts + [(time_s, "serve") for time_s in serves_s], span_s, unlabelled)
 

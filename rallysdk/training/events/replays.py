@@ -57,7 +57,7 @@ def badminton_rallies(corpus: Corpus, count: int, rng: np.random.Generator) -> I
         position = serve = (
             first["player_x"],
             math.copysign(abs(first["player_y"]) - 0.4, first["player_y"]),
-            rng.uniform(0.8, 1.15),
+            rng.uniform(0.45 if first["stroke"] == "long service" else 0.85, 1.15),
         )
         aims = []
         for index in [*range(min(2, len(strokes))), *range(2 + cut, len(strokes))]:

@@ -56,20 +56,18 @@ class Sighted:
     retracted: bool = False
 
     def rows(self) -> dict[int, list[dict[str, Any]]]:
-        """For each frame, its rows of `SEEN_BALLS`. Of two peaks at one place, the earlier look's is the finer."""
+        """For each frame, its rows of `SEEN_BALLS`. Peaks of several looks at one place become one."""
         rows: dict[int, list[dict[str, Any]]] = {}
         reach = SAME_PEAK_PX / self.block.scale
         for frame, peaks in zip(self.block.frames, self.peaks, strict=True):
-            kept: list[dict[str, Any]] = []
-            for x, y, score in peaks[peaks[:, 2] >= KEPT_SCORE].tolist():
-                if twin := next((row for row in kept if math.hypot(row["x"] - x, row["y"] - y) < reach), None):
-                    twin["score"] = max(twin["score"], (twin["score"] + score) / 2)
-                else:
-                    followed = any(t == frame.time_s and math.hypot(u - x, v - y) < reach for t, u, v in self.path)
-                    kept.append(
-                        {"frame": frame.index, "x": x, "y": y, "score": score, "retracted": self.retracted and followed}
-                    )
-            rows[frame.index] = sorted(kept, key=lambda row: -row["score"])[:KEPT_PEAKS]
+            followed, left = self.path[self.path[:, 0] == frame.time_s, 1:], peaks[peaks[:, 2] >= KEPT_SCORE]
+            kept = rows.setdefault(frame.index, [])
+            while len(left) and len(kept) < KEPT_PEAKS:
+                same = np.linalg.norm(left[:, :2] - left[left[:, 2].argmax(), :2], axis=1) < reach
+                x, y, score = np.average(left[same], axis=0, weights=left[same, 2] ** 2).tolist()
+                retracted = self.retracted and bool((np.linalg.norm(followed - (x, y), axis=1) < reach).any())
+                kept.append({"frame": frame.index, "x": x, "y": y, "score": score, "retracted": retracted})
+                left = left[~same]
         return rows
 
 
