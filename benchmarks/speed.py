@@ -96,7 +96,7 @@ def main(source: Path, *minutes: str) -> None:
             (first_s, peak_mb), (again_s, _) = command(*analyze), command(*analyze)
             report_s, _ = command("report", out, "--report", out / "report.html")
             print(
-                f"{frames} frames: {first_s:.1f} s = {frames / first_s:.0f} fps = {first_s / decoding_s:.1f} × decoding,"
+                f"{frames} frames: {first_s:.1f} s = {frames / first_s:.0f} fps = {first_s / decoding_s:.1f}× decoding,"
                 f" {peak_mb:.0f} MB; again {again_s:.1f} s; report {report_s:.1f} s"
             )
         seconds, shares = stage_shares(videos[:2][-1])
