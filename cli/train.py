@@ -136,6 +136,7 @@ def from_corpus(
 RECIPES = {
     "court": ("court", "The court's landmarks, from stills and drawn courts."),
     "events": ("events.model", "Hits, bounces and net contacts, from tracks and replayed rallies."),
+    "strokes": ("strokes", "Badminton's stroke families, from ShuttleSet's rallies."),
 }
 for name, (_, summary) in RECIPES.items():
     app.command(name, help=summary)(from_corpus)

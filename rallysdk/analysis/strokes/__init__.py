@@ -1,0 +1,78 @@
+"""Name each shot's stroke, direction and depth, and each player's racket hand."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import NamedTuple
+
+import polars as pl
+
+from rallysdk.analysis.strokes.flights import by_flight
+from rallysdk.analysis.strokes.hands import checked_hands, hand_of, right_handedness
+from rallysdk.analysis.strokes.placement import depth, direction
+from rallysdk.analysis.strokes.swings import measure_swings
+from rallysdk.analysis.strokes.wings import by_wing
+from rallysdk.analysis.views import Views
+from rallysdk.inference import Model
+from rallysdk.sports import Sport
+from rallysdk.timeline.strokes import STROKE_COLUMNS, Hand
+
+__all__ = ["Strokes", "checked_hands", "name_strokes"]
+
+MIN_FLIGHT_CONFIDENCE = 0.4
+MIN_WING_CONFIDENCE = 0.6
+"""Higher, as the choice is mostly between two strokes."""
+
+
+class Strokes(NamedTuple):
+    shots: pl.DataFrame
+    hands: dict[str, Hand | None]
+    """For everyone in `players`; None if neither given nor clear."""
+
+
+def name_strokes(
+    shots: pl.DataFrame,
+    events: pl.DataFrame,
+    players: pl.LazyFrame,
+    courts: pl.DataFrame,
+    *,
+    sport: Sport,
+    size_px: tuple[int, int],
+    hands: Mapping[str, str] | None = None,
+) -> Strokes:
+    """Fill `STROKE_COLUMNS` of `shots`, which are in order of time. A shot that is already a serve stays one.
+
+    `size_px` is the picture's width and height. `hands` gives `left` or `right` by name, in place of inferring it.
+    """
+    given, two_winged = checked_hands(hands or {}), "backhand" in sport.strokes
+    swings = measure_swings(shots, events, players, _views(courts, sport, size_px))
+    right = right_handedness(shots, swings, two_winged=two_winged)
+    right |= {name: float(hand == "right") for name, hand in given.items()}
+    if two_winged:
+        chances, least = by_wing(shots, swings, right, sport.court), MIN_WING_CONFIDENCE
+    else:
+        chances, least = by_flight(shots, _model()), MIN_FLIGHT_CONFIDENCE
+
+    served, each = shots["stroke"].eq_missing("serve"), pl.concat_list(sport.strokes)
+    likeliest = chances.fill_nan(0).select(
+        stroke=pl.when(served)
+        .then(pl.lit("serve"))
+        .otherwise(pl.lit(pl.Series(sport.strokes)).gather(each.list.arg_max())),
+        stroke_confidence=pl.when(served).then(pl.col("serve").clip(0.9)).otherwise(each.list.max()),
+    )
+    shots = shots.with_columns(likeliest.select(pl.when(pl.col("stroke_confidence") >= least).then(pl.all())))
+    shots = shots.with_columns(direction=direction(sport), depth=depth(sport))
+    names = players.select(pl.col("player").unique()).collect(engine="streaming")["player"].sort()
+    return Strokes(
+        shots.cast({name: column.dtype for name, column in STROKE_COLUMNS.items()}),
+        {name: hand_of(right[name]) if name in right else None for name in names},
+    )
+
+
+def _views(courts: pl.DataFrame, sport: Sport, size_px: tuple[int, int]) -> Views:
+    in_view = pl.when(pl.col("focal_px").is_not_null()).then(pl.lit(sport.name))
+    return Views.of(courts.with_columns(sport=in_view, support=1.0, dark_paint=False), sport, size_px)
+
+
+@cache
+def _model() -> Model:
+    return Model("strokes")
