@@ -40,7 +40,8 @@ def track_ball(frames: pl.DataFrame, balls: pl.DataFrame, views: Views, size: tu
     beside_m = np.nan_to_num(views.map(balls["frame"].to_numpy(), pixels, 1, _beside_court_m)[:, 0])
     doubts = RETRACTED_COST * balls["retracted"].to_numpy() + np.interp(beside_m, *OFF_COURT_COST)
     candidates = Candidates(times_s[rows], pixels * to_720p, scores, doubts, frames["cut"].cum_sum().to_numpy()[rows])
-    runs = [run for run in best_runs(candidates) if np.ptp(candidates.pixels[run], axis=0).max() > MIN_TRAVEL_PX]
+    bearings = views.map(balls["frame"].to_numpy(), pixels, 3, _bearing)
+    runs = [run for run in best_runs(candidates) if _travel_px(pixels[run], bearings[run]) * to_720p > MIN_TRAVEL_PX]
 
     track, confidence = np.full((len(frames), 2), np.nan), np.full(len(frames), np.nan)
     for run in runs:
@@ -80,6 +81,18 @@ def _resting(times_s: Floats, track: Floats) -> Bools:
     ]
     moves = np.linalg.norm(track[around] - track, axis=-1)
     return np.asarray(~(moves > RESTING_PX).any(0))
+
+
+def _bearing(view: CourtView, pixels: Floats) -> Floats:
+    """(n, 3): each pixel's direction as two angles, which a pan does not change, and the pixels to a radian."""
+    x, y, z = view.camera.rays(pixels).T
+    return np.column_stack([np.arctan2(x, y), np.arctan2(z, np.hypot(x, y)), np.full(len(x), view.camera.focal_px)])
+
+
+def _travel_px(pixels: Floats, bearings: Floats) -> float:
+    """How far a run ranges in the picture, apart from the camera's own turning where that is known."""
+    known = np.isfinite(bearings).all()
+    return float(np.ptp(bearings[:, :2] * bearings[0, 2] if known else pixels, axis=0).max())
 
 
 def _beside_court_m(view: CourtView, pixels: Floats) -> Floats:

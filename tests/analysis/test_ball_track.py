@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -23,11 +25,11 @@ def sightings(path, score=0.7, frames=FRAMES):
     return [{"frame": int(f), "x": path[f, 0], "y": path[f, 1], "score": score, "retracted": False} for f in frames]
 
 
-def tracked(balls, *, repeats=(), cuts=()):
+def tracked(balls, *, repeats=(), cuts=(), views=VIEWS):
     frames = SEEN_FRAMES.from_rows(
         {"frame": f, "time_s": f / 30, "cut": f in cuts, "repeat": f in repeats} for f in range(COUNT)
     )
-    table = track_ball(frames, SEEN_BALLS.from_rows(balls).sort("frame"), VIEWS, (1280, 720)).frames
+    table = track_ball(frames, SEEN_BALLS.from_rows(balls).sort("frame"), views, (1280, 720)).frames
     return table["ball_x", "ball_y"].to_numpy(), table
 
 
@@ -81,3 +83,11 @@ def test_a_bounce_is_timed_between_frames():
     time_s, pixel, _ = corner(FRAMES / 30, BOUNCE, 1.0, 1 / 30)
     assert time_s * 30 == pytest.approx(30.4, abs=0.05)
     assert pixel == pytest.approx((400 + 8 * 30.4, 500), abs=0.6)
+
+
+def test_a_logo_that_a_pan_carries_across_the_picture_is_not_the_ball():
+    cameras = [replace(VIEWS.at(0).camera, yaw_rad=0.003 * frame) for frame in FRAMES]
+    views = Views(FRAMES[::6], [CourtView(TENNIS, camera) for camera in cameras[3::6]])
+    logo = np.array([camera.project(np.array([2.0, 18, 1])) for camera in cameras])
+    assert np.isnan(tracked(sightings(logo), views=views)[0]).all()
+    assert np.isfinite(tracked(sightings(logo))[0]).all()
