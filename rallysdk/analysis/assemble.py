@@ -14,6 +14,7 @@ import polars as pl
 from rallysdk.analysis.ball_track import BallTrack, track_ball
 from rallysdk.analysis.contacts import EventScorer, find_contacts
 from rallysdk.analysis.features import Evidence
+from rallysdk.analysis.flight.clues import Sightings
 from rallysdk.analysis.placing import place
 from rallysdk.analysis.positions import players_in_frames
 from rallysdk.analysis.rallies import Placed, find_rallies
@@ -29,6 +30,8 @@ from rallysdk.timeline.timeline import About, Timeline
 
 MARGIN_S = 3.0
 LOW_COVERAGE = 0.6
+WRONG_CLOCK_SHARE = 0.25
+"""Of the flights. A broadcast's few replays stay below it."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,7 @@ class Analyst:
         scratch.mkdir(parents=True, exist_ok=True)
         parts: dict[str, list[pl.LazyFrame]] = {"frames": [], "players": []}
         contacts: list[Placed] = []
+        sighted = []
         for number, first, last in seen.spans():
             frames = clock.filter(
                 pl.col("time_s").is_between(clock["time_s"][first] - MARGIN_S, clock["time_s"][last] + MARGIN_S)
@@ -69,6 +73,9 @@ class Analyst:
                 if first <= contact.frame <= last and (view := views.at(contact.frame)):
                     when = clock["take", "since_cut_s"].row(contact.frame)
                     contacts += filter(None, [place(contact, view, players.filter(frame=contact.frame), *when)])
+            own = (ball.times_s >= clock["time_s"][first]) & (ball.times_s <= clock["time_s"][last])
+            rows = frames["time_s"].to_numpy().searchsorted(ball.times_s[own])
+            sighted.append((frames["frame"].to_numpy()[rows], ball.times_s[own], ball.pixels[own]))
             for name, table in (("frames", ball.frames), ("players", players)):
                 table.filter(pl.col("frame").is_between(first, last)).write_parquet(
                     part := scratch / f"{name}-{number}.parquet"
@@ -77,11 +84,14 @@ class Analyst:
 
         play = EVENTS.from_rows(), SHOTS.from_rows(), RALLIES.from_rows()
         if sport:
-            play = Umpire(sport, views, roster.doubles, self.tolerance_m).tables(find_rallies(contacts, sport))
+            sightings = Sightings(*map(np.concatenate, zip(*sighted, strict=True)))
+            play = Umpire(sport, views, roster.doubles, self.tolerance_m, sightings).tables(
+                find_rallies(contacts, sport)
+            )
         tables = [*map(pl.concat, parts.values()), views.table().lazy(), *(table.lazy() for table in play)]
         about = replace(about, sport=about.sport or found, players=roster.players, doubles=roster.doubles)
         timeline = Timeline(about, *(table.with_columns(match_id=pl.lit(about.match_id)) for table in tables))
-        warnings = [*about.warnings, *_shortfalls(timeline, found), *roster.warnings]
+        warnings = [*about.warnings, *_shortfalls(timeline, found), *_clock_warnings(play[1]), *roster.warnings]
         return replace(timeline, about=replace(about, warnings=warnings))
 
 
@@ -105,6 +115,16 @@ def _longest_seen_sport(courts: pl.DataFrame, frame_count: int) -> str | None:
     lasted = courts.select("sport", frames=pl.col("frame").shift(-1, fill_value=frame_count) - pl.col("frame"))
     totals = lasted.drop_nulls().group_by("sport").sum().sort("frames", "sport")
     return str(totals["sport"][-1]) if len(totals) else None
+
+
+def _clock_warnings(shots: pl.DataFrame) -> list[str]:
+    wrong = len(shots.filter(flight_null_reason="wrong_clock"))
+    if wrong <= WRONG_CLOCK_SHARE * (wrong + shots["contact_height_m"].count()):
+        return []
+    return [
+        "The flights contradict gravity, as in slow motion, so their speeds are left out and shots may be missing."
+        " Give the rate that the video was filmed at with --capture-fps."
+    ]
 
 
 def _shortfalls(timeline: Timeline, found_sport: str | None) -> list[str]:

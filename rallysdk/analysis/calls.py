@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
+from rallysdk.analysis.flight.measures import INTERVAL
 from rallysdk.arrays import Floats
 from rallysdk.sports import Court, Sport
 
@@ -44,3 +45,10 @@ def call_landing(
     inward = np.where(shapely.covers(area, points), 1, -1) * shapely.distance(area.exterior, points)
     margin_m, error_m = float(inward[0] + sport.ball.radius_m), float(np.abs(inward - inward[0]).max())
     return Call("in" if margin_m >= -tolerance_m else "out", abs(margin_m) <= max(CLOSE_M, error_m), margin_m, error_m)
+
+
+def landing_spread(landing_m: Floats, covariance_m2: Floats) -> Floats:
+    """Places (n, 2) around a landing that reach, in any direction, as far as its 90% interval in that direction."""
+    angles = np.linspace(0, 2 * np.pi, 16, endpoint=False)
+    around = np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.asarray(landing_m + INTERVAL * around @ np.linalg.cholesky(covariance_m2 + 1e-8 * np.eye(2)).T)

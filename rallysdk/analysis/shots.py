@@ -1,22 +1,28 @@
 """Pair each hit with the end of its flight, and fill the events, shots and rallies tables."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from rallysdk.analysis.calls import Call, call_landing, target_area
-from rallysdk.analysis.rallies import MAX_FLIGHT_S, Placed, Rally, Stroke
+from rallysdk.analysis.calls import Call, call_landing, landing_spread, target_area
+from rallysdk.analysis.flight.clues import Sightings, unit_px
+from rallysdk.analysis.flight.measures import Landing
+from rallysdk.analysis.flight.reading import Reading
+from rallysdk.analysis.flight.review import Reviewer, end_of
+from rallysdk.analysis.rallies import Placed, Rally, Stroke
 from rallysdk.analysis.views import Views
 from rallysdk.sports import Sport
-from rallysdk.timeline.schemas import EVENTS, RALLIES, SHOTS
+from rallysdk.timeline.schemas import EVENTS, FITTED, RALLIES, SHOTS, error_column
 
 Row = dict[str, Any]
 BALL_ERROR_PX = 1.5
 """At 720p: how far off the middle of a blurred ball is, at best."""
 MIN_PLANAR_SPEED_KMH = 1.0
+MAX_SPEED_ERROR = 0.4
+"""A launch speed whose error is a greater share of it says nothing."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class Umpire:
     views: Views
     doubles: bool = False
     tolerance_m: float = 0.0
+    sightings: Sightings = field(default_factory=Sightings)
 
     def tables(self, rallies: list[Rally]) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
         """`EVENTS`, `SHOTS` and `RALLIES`."""
@@ -50,10 +57,11 @@ class Umpire:
 
     def _until_decided(self, rally: Rally) -> tuple[Rally, list[Row]]:
         """The rally's shots. Sending back a ball that was plainly out is not one of them."""
-        returns = [stroke.hit for stroke in rally.strokes[1:]]
+        rally, readings = Reviewer(self.views, self.sightings).review(rally)
+        returns = [*(stroke.hit for stroke in rally.strokes[1:]), None]
         shots = [
-            self._shot(stroke, returned, serve=rally.served and not count)
-            for count, (stroke, returned) in enumerate(zip(rally.strokes, [*returns, None], strict=True))
+            self._shot(stroke, returned, reading, serve=rally.served and not count) | _fitted(reading)
+            for count, (stroke, returned, reading) in enumerate(zip(rally.strokes, returns, readings, strict=True))
         ]
         if (
             len(shots) > 1
@@ -63,7 +71,7 @@ class Umpire:
             return Rally(rally.strokes[:-1], rally.lead_in), shots[:-1]
         return rally, shots
 
-    def _shot(self, stroke: Stroke, returned: Placed | None, *, serve: bool) -> Row:
+    def _shot(self, stroke: Stroke, returned: Placed | None, reading: Reading, *, serve: bool) -> Row:
         hit = stroke.hit
         shot: Row = {
             "hit_frame": hit.contact.frame,
@@ -74,18 +82,15 @@ class Umpire:
             "hit_x_m": hit.x_m,
             "hit_y_m": hit.y_m,
         }
-        end = stroke.touches[0] if stroke.touches else returned
-        if end is None or (end is returned and (end.side == hit.side or end.time_s - hit.time_s > MAX_FLIGHT_S)):
+        if (end := end_of(stroke, returned)) is None:
             return shot | {"null_reason": "end_unseen"}
         kind = "next_hit" if end is returned else end.contact.kind
-        if kind == "net" or (kind == "bounce" and end.side == hit.side and abs(end.y_m) < 2):
+        if end.side == hit.side:
             shot["call"] = "net"
-        elif kind == "bounce" and end.side == hit.side:  # the other end's hit was missed, and this is its bounce
-            return shot | {"null_reason": "end_unseen"}
         if kind == "bounce" and math.isfinite(end.x_m):
             shot |= {"landing_x_m": end.x_m, "landing_y_m": end.y_m}
             if "call" not in shot:
-                call = self._call(hit, end, serve=serve)
+                call = self._call(hit, end, reading.flight.landing if reading.flight else None, serve=serve)
                 shot |= {
                     "call": call.call,
                     "close": call.close,
@@ -95,22 +100,25 @@ class Umpire:
         span_m, flight_s = math.hypot(end.x_m - hit.x_m, end.y_m - hit.y_m), end.time_s - hit.time_s
         shot |= {"end_kind": kind, "end_frame": end.contact.frame, "end_x_m": end.x_m, "end_y_m": end.y_m}
         shot |= {"flight_s": flight_s, "span_m": span_m}
+        if reading.reason == "wrong_clock":
+            return shot | {"null_reason": reading.reason}
         if MIN_PLANAR_SPEED_KMH <= (speed_kmh := 3.6 * span_m / flight_s) <= self.sport.ball.top_speed_kmh:
             return shot | {"planar_speed_kmh": speed_kmh}
         return shot | {"null_reason": "implausible" if math.isfinite(span_m) else "position_unknown"}
 
-    def _call(self, hit: Placed, landing: Placed, *, serve: bool) -> Call:
-        view = self.views.at(landing.contact.frame)
+    def _call(self, hit: Placed, landing: Placed, fitted: Landing | None, *, serve: bool) -> Call:
+        view = self.views.at(landing.contact.frame) or self.views.at(hit.contact.frame)
         assert view is not None
-        unit_px = math.sqrt(view.camera.width_px * view.camera.height_px / (1280 * 720))
-        error_px = math.hypot(BALL_ERROR_PX * unit_px, view.error_px, landing.contact.doubt_px)
-        around = landing.contact.ball_px + error_px * np.array([(1, 0), (-1, 0), (0, 1), (0, -1)])
+        camera, radius_m, place_m = view.camera, self.sport.ball.radius_m, np.array([landing.x_m, landing.y_m])
+        error_px = view.error_px
+        if fitted is None:
+            error_px = math.hypot(error_px, BALL_ERROR_PX * unit_px(view), np.nan_to_num(landing.contact.doubt_px))
+        nudges_m = np.nan_to_num(camera.to_ground(landing.contact.ball_px + np.eye(3, 2, -1), radius_m))
+        blur_m = (nudges_m[1:] - nudges_m[0]) * error_px
+        others_m = landing_spread(place_m, blur_m.T @ blur_m + (fitted.covariance_m2 if fitted else 0))
         serve_from_x_m = float(np.nan_to_num(hit.x_m)) if serve else None
         area = target_area(self.sport.court, from_side=hit.side, doubles=self.doubles, serve_from_x_m=serve_from_x_m)
-        others_m = view.camera.to_ground(around, self.sport.ball.radius_m)
-        return call_landing(
-            self.sport, area, np.array([landing.x_m, landing.y_m]), others_m, tolerance_m=self.tolerance_m
-        )
+        return call_landing(self.sport, area, place_m, others_m, tolerance_m=self.tolerance_m)
 
     def _winner(self, rally: Rally, last: Row) -> str | None:
         stroke = rally.strokes[-1]
@@ -122,6 +130,17 @@ class Umpire:
         if last["stroke"] == "serve" and self.sport.serve_attempts > 1:
             return None  # a fault, and there may be another serve to come
         return stroke.hit.opponent
+
+
+def _fitted(reading: Reading) -> Row:
+    if (flight := reading.flight) is None:
+        return {"flight_null_reason": reading.reason}
+    row: Row = {}
+    for name in FITTED:
+        row[name], row[error_column(name)] = getattr(flight, name)
+    if flight.launch_speed_kmh.error > MAX_SPEED_ERROR * flight.launch_speed_kmh.value:
+        row |= {"launch_speed_kmh": None, "launch_speed_error_kmh": None, "flight_null_reason": "vague"}
+    return row
 
 
 def _event(placed: Placed) -> Row:

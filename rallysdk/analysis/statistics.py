@@ -85,8 +85,11 @@ def outcomes(placed: pl.DataFrame) -> pl.DataFrame:
 
 
 def speeds(shots: pl.LazyFrame) -> pl.DataFrame:
-    """Planar speed for each player's serves and other shots; `timed` of the `shots` have one."""
-    speed = pl.col("planar_speed_kmh")
+    """Planar speed for each player's serves and other shots; `timed` of the `shots` have one, and `fitted` of them
+    a launch speed. The fastest launch is the surest: the one whose interval starts highest.
+    """
+    speed, launch = pl.col("planar_speed_kmh"), pl.col("launch_speed_kmh")
+    at_least = launch - pl.col("launch_speed_error_kmh").fill_null(0)
     return (
         shots.group_by("player", serve=_IS_SERVE)
         .agg(
@@ -96,6 +99,9 @@ def speeds(shots: pl.LazyFrame) -> pl.DataFrame:
             median_kmh=speed.median(),
             upper_quartile_kmh=speed.quantile(0.75, "linear"),
             fastest_kmh=speed.max(),
+            fitted=launch.count(),
+            median_launch_kmh=launch.median(),
+            fastest_launch_kmh=launch.filter(at_least == at_least.max()).max(),
         )
         .sort("player", "serve")
         .collect()

@@ -13,6 +13,7 @@ from typing import Any
 from rallysdk.analysis.assemble import Analyst
 from rallysdk.analysis.contacts import EventNetwork, EventScorer
 from rallysdk.api.match import Match, StrPath
+from rallysdk.api.retimed import Retimed, on_video_clock, progress_on_video_clock
 from rallysdk.api.settings import Settings
 from rallysdk.errors import SettingsError, VideoError
 from rallysdk.inference import Model, choose_device
@@ -95,15 +96,18 @@ class Analyzer:
         backends, points = self._backends, {name: list(map(float, xy)) for name, xy in (court_points or {}).items()}
         if court_points:
             backends = replace(backends, court=given_court(court_points, sport, source.size))
+        slowing = (self.settings.capture_fps or source.fps) / source.fps
+        progress = progress and progress_on_video_clock(progress, slowing)
         with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as path:
             folder = MatchFolder(Path(path))
             with folder.writing():
                 sha256 = source.sha256()
-                seen = folder.observations(self._key(sha256, sport, points))
-                watched = Observer(backends, self.settings.recovery, sport).observe(source, seen, progress)
+                seen = folder.observations(self._key(sha256, sport, points, *[slowing] * (slowing != 1)))
+                observer = Observer(backends, self.settings.recovery, sport)
+                watched = observer.observe(Retimed(source, slowing), seen, progress)
                 about = self._about(source, sha256, watched, {"sport": sport, "court_points": points, **names})
                 analyst = Analyst(self._scorer, names, self.settings.line_tolerance_m)
-                folder.publish(analyst.timeline(seen, about, folder.scratch), seen)
+                folder.publish(on_video_clock(analyst.timeline(seen, about, folder.scratch), slowing), seen)
                 return Match(folder.read())
 
     def _about(self, video: Video, sha256: str, watched: Watched, choices: dict[str, Any]) -> About:

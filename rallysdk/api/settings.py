@@ -19,6 +19,8 @@ class Settings:
     pose: bool = True
     line_tolerance_m: float = 0.0
     """A ball this far outside a line is still called in. By the rules it is zero."""
+    capture_fps: float | None = None
+    """Frames filmed each second, if the video plays slower or faster than that."""
     ball_model: Path | None = None
     """An ONNX file from `rally train ball`, in place of the shipped one."""
     search_model: Path | None = None
@@ -36,3 +38,5 @@ class Settings:
                 raise SettingsError(f"The {name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
         if not 0 <= self.line_tolerance_m <= 1:
             raise SettingsError(f"The line tolerance must be from 0 to 1 metre, not {self.line_tolerance_m}.")
+        if self.capture_fps is not None and not 10 <= self.capture_fps <= 2000:
+            raise SettingsError(f"The capture rate must be from 10 to 2000 frames a second, not {self.capture_fps}.")

@@ -28,6 +28,19 @@ CAMERA = {
     },
     "stretch": Column(pl.Float64, "Horizontal over vertical scale"),
 }
+FITTED = {
+    "launch_speed_kmh": "Speed off the racket in km/h, as a radar reads it",
+    "contact_height_m": "The height of the hit, in metres",
+    "net_clearance_m": "Metres between the ball and the top of the net; negative is below it",
+    "apex_m": "The greatest height between the hit and the end, in metres",
+}
+"""What the 3D flight gives, each with its `error_column`."""
+
+
+def error_column(name: str) -> str:
+    return "_error_".join(name.rsplit("_", 1))
+
+
 POSE_POINTS = pl.Array(pl.Float32, (len(JOINTS), 3))
 
 FRAMES = Table(
@@ -92,8 +105,8 @@ EVENTS = Table(
         "time_s": Column(pl.Float64, "The moment of contact in seconds, finer than a frame"),
         "kind": Column(pl.String, "`hit`, `bounce` (a shuttle's landing too) or `net`"),
         "side": Column(pl.String, "`near` or `far`"),
-        "confidence": Column(pl.Float32, "The event model's score, 0 to 1"),
-        "source": Column(pl.String, "`measured`, or `inferred` when the ball was hidden at the contact"),
+        "confidence": Column(pl.Float32, "The event model's score, 0 to 1; null if only the flight shows it"),
+        "source": Column(pl.String, "`measured`, or `inferred` when the ball was hidden or only its flight shows it"),
         "rally": Column(pl.Int32, "The rally that it belongs to"),
         "ball_x": Column(pl.Float32, "The ball's x at the contact, in pixels"),
         "ball_y": Column(pl.Float32, "Its y, in pixels"),
@@ -117,7 +130,7 @@ SHOTS = Table(
         "call": Column(pl.String, "`in`, `out` or `net`; null if played before landing, or unknown"),
         "close": Column(pl.Boolean, "Whether the landing is too near a line to be sure of the call"),
         "margin_m": Column(pl.Float32, "Metres from the landing to the nearest boundary; negative is outside"),
-        "landing_error_m": Column(pl.Float32, "The estimated error of `margin_m`, in metres"),
+        "landing_error_m": Column(pl.Float32, "Half the 90% interval of `margin_m`, in metres"),
         "hit_x_m": Column(pl.Float32, "Where the hitter stood, in metres across"),
         "hit_y_m": Column(pl.Float32, "Where the hitter stood, in metres along"),
         "end_kind": Column(pl.String, "`bounce`, `next_hit` or `net`; null if the end was not seen"),
@@ -129,8 +142,18 @@ SHOTS = Table(
         "flight_s": Column(pl.Float32, "Seconds from the hit to the end"),
         "span_m": Column(pl.Float32, "Metres over the ground from the hit to the end"),
         "planar_speed_kmh": Column(pl.Float32, "Span over flight time, in km/h: an average, well below a radar's"),
-        "launch_speed_kmh": Column(pl.Float32, "Speed off the racket, in km/h; null, as flight is not fitted in 3D"),
-        "null_reason": Column(pl.String, "Why there is no speed: `end_unseen`, `position_unknown` or `implausible`"),
+        "null_reason": Column(
+            pl.String, "Why there is no planar speed: `end_unseen`, `position_unknown`, `implausible` or `wrong_clock`"
+        ),
+        **{
+            column: Column(pl.Float32, text)
+            for name, meaning in FITTED.items()
+            for column, text in ((name, meaning), (error_column(name), f"Half the 90% interval of `{name}`"))
+        },
+        "flight_null_reason": Column(
+            pl.String,
+            "Why there is no launch speed: `few_sightings`, `no_fit`, `implausible`, `vague` or `wrong_clock`",
+        ),
     },
 )
 

@@ -90,12 +90,18 @@ def test_outcome(call, end_kind, outcome):
 def test_speeds_keep_serves_apart_and_skip_untimed_shots():
     rally_shots = ({"planar_speed_kmh": speed} for speed in (40.0, 50.0, 60.0, 70.0, 130.0, None))
     serve = {"stroke": "serve", "planar_speed_kmh": 150.0}
-    assert statistics.speeds(shots(*rally_shots, serve, {"player": "Mei"})).rows() == [
+    assert statistics.speeds(shots(*rally_shots, serve, {"player": "Mei"}))[:, :8].rows() == [
         # player, serve, shots, timed, lower quartile, median, upper quartile, fastest
         ("Ana", False, 6, 5, 50, 60, 70, 130),
         ("Ana", True, 1, 1, 150, 150, 150, 150),
         ("Mei", False, 1, 0, None, None, None, None),
     ]
+
+
+def test_the_fastest_launch_is_not_a_doubtful_one():
+    launches = ((200.0, 10.0), (250.0, 20.0), (300.0, 110.0), (None, None))
+    table = shots(*({"launch_speed_kmh": speed, "launch_speed_error_kmh": error} for speed, error in launches))
+    assert statistics.speeds(table)["fitted", "median_launch_kmh", "fastest_launch_kmh"].rows() == [(3, 250, 250)]
 
 
 @pytest.mark.parametrize(

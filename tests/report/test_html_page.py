@@ -143,8 +143,8 @@ def test_outcomes_differ_in_shape(show):
 
 def test_what_was_not_measured_reads_unknown(show):
     page = show(one_rally({}))
-    assert texts(page, "#shots td") == ["1", "1", "unknown", "Ana", "unknown", "unknown", "unknown"]
-    assert texts(page, "#speed td.n") == ["unknown"] * 2
+    assert texts(page, "#shots td") == ["1", "1", "unknown", "Ana", *["unknown"] * 4]
+    assert texts(page, "#speed td.n") == ["unknown"] * 4
     assert texts(page, "#movement .value") == ["unknown"] * 2
     assert texts(page, "#summary .value")[-1] == "unknown"
     assert "Not on the maps: 1 shot" in texts(page, "#placement .note")[0]
