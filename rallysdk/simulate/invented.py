@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rallysdk.simulate.rally import Aim, Rally, play
+from rallysdk.simulate.rally import Aim, Point, Rally, play
 from rallysdk.sports import Sport
 
 Range = tuple[float, float]
@@ -48,11 +48,28 @@ def invent_rally(
     sport: Sport, rng: np.random.Generator, *, shots: int, server: str = "near", ending: str = "in"
 ) -> Rally:
     """A rally of `shots` hits whose last one goes `in`, `out` or into the `net`."""
+    return play(sport, *invent_aims(sport, rng, shots=shots, server=server, ending=ending), rng)
+
+
+def invent_aims(
+    sport: Sport,
+    rng: np.random.Generator,
+    *,
+    shots: int,
+    server: str,
+    ending: str,
+    from_right: bool | None = None,
+    margin_m: float | None = None,
+    doubles: bool = False,
+) -> tuple[Point, list[Aim]]:
+    """Where the serve is struck, and each stroke. The last lands `margin_m` from a sideline, or well clear of it."""
     repertoire, court = REPERTOIRES[sport.name], sport.court
     strokes = [repertoire.serve]
     while len(strokes) < shots:
         strokes += repertoire.patterns[rng.integers(len(repertoire.patterns))]
     toward, box = (1 if server == "near" else -1), rng.choice([-1, 1])
+    if from_right is not None:
+        box = -toward if from_right else toward
     from_x, from_y, from_z = repertoire.serve_from_m
     serve_m, aims = (-box * from_x, -toward * from_y, from_z), []
     for number, stroke in enumerate(strokes[:shots], 1):
@@ -62,9 +79,14 @@ def invent_rally(
         if number == shots and ending == "net":
             x, y, z, flight_s = x / 2, 0, 0.7 * court.net_centre_height_m, 0.55 * flight_s
         elif number == shots:
-            x = np.copysign(court.singles_half_width_m + rng.uniform(0.6, 1.0), x) if ending == "out" else x
+            doubles_m = court.doubles_service_half_width_m if number == 1 else court.doubles_half_width_m
+            line_m = doubles_m if doubles else court.singles_half_width_m
+            if ending == "out":
+                x = np.copysign(line_m + (margin_m or rng.uniform(0.6, 1.0)), x)
+            elif margin_m:
+                x = np.copysign(max(line_m - margin_m, 0.3), x)
             z, flight_s = 0, flight_s + z / 5
         returned_at_m = court.half_length_m + rng.uniform(0, 1.5)
         aims.append(Aim((x, y, z), flight_s, rng.uniform(*repertoire.dip_m_s2), returned_at_m))
         toward = -toward
-    return play(sport, serve_m, aims, rng)
+    return serve_m, aims

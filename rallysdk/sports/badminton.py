@@ -1,3 +1,4 @@
+from rallysdk.sports.scoring import RallyPoints, Scoring
 from rallysdk.sports.sport import Ball, Court, Sport, crosswise, lengthwise
 
 BADMINTON = Sport(
@@ -27,5 +28,15 @@ BADMINTON = Sport(
         radius_m=0.03, drag_length_m=4.8, restitution=0.0, bounce_grip=0.0, top_speed_kmh=570, colour=(245, 245, 240)
     ),
     serve_attempts=1,
+    scoring=Scoring(
+        formats=(RallyPoints(), RallyPoints(target=15, cap=21)),
+        options={
+            "(bestof|bo)(3|three)(games)?": {"best_of": 3},
+            "(3x|to)?21(points)?": {"target": 21, "cap": 30},
+            "(3x|to)?15(points)?": {"target": 15, "cap": 21},
+        },
+        format_examples="'3x21' or '3x15'",
+        score_examples="'0-0', '11-9' or '21-17 11-9, far serving'",
+    ),
     strokes=("serve", "clear", "drop", "smash", "drive", "lift", "net", "push"),
 )

@@ -2,12 +2,13 @@
 x to the camera's right, y towards the far end, z up.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from rallysdk.arrays import Floats
+from rallysdk.sports.scoring import Scoring
 
 CORNER_NAMES = ("far_left", "far_right", "near_right", "near_left")
 Segment = tuple[tuple[float, float], tuple[float, float]]
@@ -102,6 +103,7 @@ class Sport:
     court: Court
     ball: Ball
     serve_attempts: int
+    scoring: Scoring = field(compare=False)
     strokes: tuple[str, ...]
 
 

@@ -1,3 +1,4 @@
+from rallysdk.sports.scoring import GamesAndSets, Scoring
 from rallysdk.sports.sport import Ball, Court, Sport, crosswise, lengthwise
 
 TENNIS = Sport(
@@ -32,5 +33,24 @@ TENNIS = Sport(
         colour=(215, 235, 80),
     ),
     serve_attempts=2,
+    scoring=Scoring(
+        formats=(
+            GamesAndSets(),
+            GamesAndSets(best_of=5),
+            GamesAndSets(match_tie_break=True),
+            GamesAndSets(no_ad=True),
+            GamesAndSets(no_ad=True, match_tie_break=True),
+        ),
+        options={
+            "(bestof|bo)(3|three)(sets)?|(3|three)sets": {"best_of": 3},
+            "(bestof|bo)(5|five)(sets)?|(5|five)sets": {"best_of": 5},
+            "(with|and)?noad(vantage|s)?": {"no_ad": True},
+            "(with|and)?ad(vantage)?": {"no_ad": False},
+            "(with|and)?a?(match|super|10point)tiebreak(er)?": {"match_tie_break": True},
+            "(with|and)?tiebreaks?": {},
+        },
+        format_examples="'best of 3', 'best of 5' or 'best of 3, no-ad, match tie-break'",
+        score_examples="'0-0', '6-4 3-2' or '6-4 3-2 30-15, far serving'",
+    ),
     strokes=("serve", "forehand", "backhand", "volley", "overhead"),
 )

@@ -1,0 +1,72 @@
+"""Weighted paths through layers of states: the best one, and the probability of every edge."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rallysdk.arrays import Floats
+
+Ints = NDArray[np.int64]
+BEAM = 1500
+NEGLIGIBLE = 1e-9
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Edges, as indices into the states before and after."""
+
+    before: Ints
+    source: Ints
+    target: Ints
+    label: Ints
+    weight: Floats
+    reached: Floats
+    """The share of all weight so far that each state before holds."""
+
+
+class Lattice:
+    def __init__(self, states: Ints, weights: Floats) -> None:
+        self.states = states
+        self.log_weight = math.log(weights.sum())
+        self.layers: list[Layer] = []
+        self._reached = weights / weights.sum()
+
+    def extend(self, targets: Ints, weights: Floats, *, beam: int = BEAM) -> None:
+        """Add a layer. Both arrays are (labels, states): where each label leads from each state, and its weight."""
+        flow = weights * self._reached
+        label, source = np.nonzero(flow > NEGLIGIBLE * flow.max())
+        states, target = np.unique(targets[label, source], return_inverse=True)
+        reached = np.bincount(target, flow[label, source])
+        if len(states) > beam:
+            kept = np.zeros(len(states), bool)
+            kept[np.argpartition(reached, -beam)[-beam:]] = True
+            label, source, target = (part[kept[target]] for part in (label, source, (np.cumsum(kept) - 1)[target]))
+            states, reached = states[kept], reached[kept]
+        self.layers.append(Layer(self.states, source, target, label, weights[label, source], self._reached))
+        self.log_weight += math.log(reached.sum())
+        self.states, self._reached = states, reached / reached.sum()
+
+    def probabilities(self) -> list[Floats]:
+        """Of each layer's edges, given every layer."""
+        ahead, found = np.ones(len(self.states)), []
+        for layer in reversed(self.layers):
+            onward = layer.weight * ahead[layer.target]
+            through = onward * layer.reached[layer.source]
+            found.append(through / through.sum())
+            ahead = np.bincount(layer.source, onward, len(layer.before)) / onward.max()
+        return found[::-1]
+
+    def best_path(self) -> list[int]:
+        """An edge of each layer."""
+        ahead, values = np.zeros(len(self.states)), []
+        for layer in reversed(self.layers):
+            values.append(np.log(layer.weight) + ahead[layer.target])
+            ahead = np.full(len(layer.before), -np.inf)
+            np.maximum.at(ahead, layer.source, values[-1])
+        state, path = (ahead + np.log(self.layers[0].reached)).argmax(), []
+        for layer, value in zip(self.layers, reversed(values), strict=True):
+            path.append(int(np.where(layer.source == state, value, -np.inf).argmax()))
+            state = layer.target[path[-1]]
+        return path

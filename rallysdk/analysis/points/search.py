@@ -1,0 +1,162 @@
+"""The most probable legal course of a match, given its plays.
+
+A state is a score, whether a fault has been served, and whether the players' names seem to be at the wrong ends.
+Weights are relative to play that follows no score, so a total above 1 speaks for a match.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rallysdk.analysis.points.graph import WARM_UP, ScoreGraph
+from rallysdk.analysis.points.lattice import BEAM, Ints, Lattice
+from rallysdk.analysis.points.plays import Outcome, Play
+from rallysdk.arrays import Floats
+from rallysdk.sports.scoring import Format, Start
+
+FAULTED, MISNAMED, FLAGS = 1, 2, 4
+"""A state is its score's number times `FLAGS`, plus these."""
+UNSEEN_POINT = 0.006
+"""For each team, between two plays."""
+MAX_UNSEEN_POINTS = 2
+UNSEEN_FAULT = 0.04
+WRONG_SERVER = 0.01
+SAME_END_IN_A_DRILL = 0.7
+UNEXPLAINED_CHANGE_OF_ENDS = 0.05
+STILL_MISNAMED = 0.95
+PLAYS_AN_END = 25
+"""Names that keep their ends through more plays than this say nothing: the kits may be alike."""
+WARM_UP_ENDS = 0.05
+PLAYS_ON = 0.01
+"""That points are still played once the match is over. The first one sets `FAULTED`, so that only it pays."""
+STOPS_IN_A_SET = 0.02
+"""A video is likelier to stop at the end of a set than at any one point inside it."""
+SETTLING_PLAYS = 3
+"""No start is dropped from the beam before this many plays have had their say."""
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    play: Play | None
+    """None for a point that was not seen."""
+    outcome: Outcome
+    confidence: float
+    before: Start | None
+    """None outside the match. Its earlier sets are only won or lost, and its partners are not kept."""
+    games_chance: float = 0.0
+    """The probability that the games stood as in `before`; likewise the points."""
+    points_chance: float = 0.0
+
+
+class Search:
+    def __init__(
+        self, plays: Sequence[Play], graph: ScoreGraph, starts: Mapping[Start, float], *, warm_up: float
+    ) -> None:
+        """`starts` have their prior weights, and `warm_up` is the probability that the first play comes before them."""
+        self._graph, self._plays = graph, list[Play | None]()
+        self._names_tell = len(plays) <= PLAYS_AN_END or len({play.swapped for play in plays}) > 1
+        prior = np.array([*starts.values()]) / sum(starts.values())
+        entries = {
+            swapped: FLAGS * graph.numbers(Start(rules, score._replace(swapped=swapped)) for rules, score in starts)
+            for swapped in {play.swapped for play in (plays if warm_up else plays[:1])}
+        }
+        self._lattice = Lattice(np.append(entries[plays[0].swapped], WARM_UP), np.append(prior, warm_up + 1e-300))
+        for index, play in enumerate(plays):
+            beam = BEAM * (1 if index > SETTLING_PLAYS else 10)
+            if index and warm_up and WARM_UP in self._lattice.states:
+                self._add(None, *self._begin(entries[play.swapped], prior), beam)
+            for _ in range(MAX_UNSEEN_POINTS if index or warm_up else 0):
+                self._add(None, *self._unseen(), beam)
+            self._add(play, *self._seen(play, plays[index - 1] if index else None), beam)
+        states = self._lattice.states
+        stops = np.where(self._facts()["between_sets"], 1, STOPS_IN_A_SET * np.where(states == WARM_UP, 1e-6, 1))
+        self._add(None, np.tile(states, (Outcome.LET, 1)), np.outer([0, 0, 1], stops), len(states))
+
+    @property
+    def log_odds(self) -> float:
+        """For a match from these starts, against play that follows no score."""
+        return self._lattice.log_weight - float(np.log(STOPS_IN_A_SET))
+
+    def course(self, *, with_tallies: bool = False) -> tuple[list[Step], dict[Format, float]]:
+        """The best path, and the probability of each format."""
+        lattice, steps = self._lattice, []
+        probabilities = lattice.probabilities()
+        for play, layer, chances, edge in zip(
+            self._plays, lattice.layers, probabilities, lattice.best_path(), strict=True
+        ):
+            label, numbers = layer.label[edge], layer.before[layer.source] // FLAGS
+            if play is None and label > Outcome.FAR_WINS:
+                continue
+            number = int(numbers[edge])
+            before = self._graph.start(number) if self._graph.facts(numbers[[edge]])["playing"][0] else None
+            agreed = self._agreement(number, numbers, chances) if with_tallies else ()
+            outcome = Outcome(min(label, Outcome.OTHER))
+            steps.append(Step(play, outcome, float(chances[layer.label == label].sum()), before, *agreed))
+        last, formats = lattice.layers[-1], defaultdict[Format, float](float)
+        for state, chance in zip(last.before[last.source].tolist(), probabilities[-1].tolist(), strict=True):
+            formats[self._graph.start(state // FLAGS).format] += chance
+        return steps, formats
+
+    def _agreement(self, number: int, numbers: Ints, chances: Floats) -> tuple[float, float]:
+        score, likely, games, points = self._graph.start(number).score, chances > 1e-4, 0.0, 0.0
+        for other_number, chance in zip(numbers[likely].tolist(), chances[likely].tolist(), strict=True):
+            other = self._graph.start(other_number).score
+            games, points = (
+                games + chance * (other.games == score.games),
+                points + chance * (other.points == score.points),
+            )
+        return games, points
+
+    def _add(self, play: Play | None, targets: Ints, weights: Floats, beam: int) -> None:
+        self._plays.append(play)
+        self._lattice.extend(targets, weights, beam=beam)
+
+    def _facts(self) -> np.ndarray:
+        return self._graph.facts(self._lattice.states // FLAGS)
+
+    def _begin(self, entries: Ints, prior: Floats) -> tuple[Ints, Floats]:
+        """The warm-up goes on, or gives way to one of the entries. The labels of a won point are not used."""
+        states = self._lattice.states
+        targets = np.vstack([states, states, states, np.broadcast_to(entries[:, None], (len(entries), len(states)))])
+        begins = np.outer(WARM_UP_ENDS * prior, states == WARM_UP)
+        return targets, np.vstack([np.outer([0, 0, 1], np.ones(len(states))), begins])
+
+    def _unseen(self) -> tuple[Ints, Floats]:
+        """A point goes unseen to either end, or none does."""
+        states, facts = self._lattice.states, self._facts()
+        missed = UNSEEN_POINT * facts["playing"] * np.where(states & FAULTED, 3, 1)
+        return np.vstack([FLAGS * facts["after"].T + (states & MISNAMED), states]), np.vstack(
+            [missed, missed, 1 - 2 * missed]
+        )
+
+    def _seen(self, play: Play, previous: Play | None) -> tuple[Ints, Floats]:
+        """A row for each `Outcome`."""
+        states, facts, chances = self._lattice.states, self._facts(), play.chances
+        playing, faulted = facts["playing"], (states & FAULTED) > 0
+        fits = 2 * (facts["right"] * play.right + (1 - facts["right"]) * (1 - play.right))
+        if play.served:
+            usual = 0.5
+            if previous and previous.served:
+                usual = SAME_END_IN_A_DRILL if previous.first_end == play.first_end else 1 - SAME_END_IN_A_DRILL
+            fits = fits * np.where(facts["server_end"] == play.first_end, 1 - WRONG_SERVER, WRONG_SERVER) / usual
+        misnamed = playing & (facts["swapped"] != play.swapped)
+        names = (
+            np.where(misnamed == ((states & MISNAMED) > 0), 1, UNEXPLAINED_CHANGE_OF_ENDS) * STILL_MISNAMED**misnamed
+        )
+        if previous and previous.swapped != play.swapped:
+            names = names / UNEXPLAINED_CHANGE_OF_ENDS
+
+        weights = np.outer(chances, fits)
+        double_fault = weights[Outcome.FAULT] * np.where(faulted, 1, UNSEEN_FAULT)
+        weights[1 - facts["server_end"], np.arange(len(states))] += double_fault
+        weights[Outcome.FAULT] *= ~faulted
+        weights[Outcome.OTHER] = chances[Outcome.OTHER]
+        weights *= playing * (names if self._names_tell else 1)
+        same = states & ~MISNAMED
+        over = ~playing & (states != WARM_UP)
+        plays_on = over & (chances[Outcome.OTHER] < 0.5)
+        weights[Outcome.OTHER] += ~playing * np.where(plays_on & ~faulted, PLAYS_ON, 1)
+        targets = np.vstack([FLAGS * facts["after"].T, same | FAULTED, same, same | (FAULTED * plays_on)])
+        return targets + MISNAMED * misnamed, weights

@@ -1,0 +1,180 @@
+"""Write the course of a match into the rallies and points tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from rallysdk.analysis.points.plays import Outcome, Play, Row, read_plays
+from rallysdk.analysis.points.search import Step
+from rallysdk.analysis.points.verdict import MIN_PLAYS, SURE, Verdict, judge
+from rallysdk.sports import Sport
+from rallysdk.sports.scoring import TEAMS, Format, Score
+from rallysdk.timeline.points import POINTS, RALLY_SCORING
+from rallysdk.timeline.timeline import Player
+
+_ROLES = dict(zip(Outcome, ("point", "point", "fault", "let", "other"), strict=True))
+_RALLY_COLUMNS = {"rally": pl.Int32, "winner": pl.String} | {name: c.dtype for name, c in RALLY_SCORING.items()}
+
+
+@dataclass(frozen=True)
+class Scored:
+    rallies: pl.DataFrame
+    points: pl.DataFrame
+    format: str | None
+    """Its name, if it was given or the play shows it."""
+    warnings: list[str]
+
+
+def score_match(
+    events: pl.DataFrame,
+    shots: pl.DataFrame,
+    rallies: pl.DataFrame,
+    players: Sequence[Player],
+    sport: Sport,
+    *,
+    format: str | None = None,
+    score: str | None = None,
+) -> Scored:
+    """Fill in the rallies' `winner` and `RALLY_SCORING`, and list the points.
+
+    `format` and `score`, which is that at the first point, are as a coach types them. Raises `SettingsError`.
+    """
+    starts, teams = sport.scoring.starts(format, score), {player.name: player.starts for player in players}
+    verdict = judge(read_plays(shots, rallies, events, teams, sport), starts, score_given=score is not None)
+    points, roles, attempts = list[Row](), list[Row](), list[Step]()
+    for step, tally in zip(verdict.steps, _tallies(verdict), strict=True):
+        if step.outcome in (Outcome.FAULT, Outcome.LET):
+            attempts.append(step)
+        elif step.outcome == Outcome.OTHER:
+            roles += _roles(step, {})
+        else:
+            own = [attempt for attempt in attempts if step.before or _same_serve(attempt.play, step.play)]
+            points.append({"point": len(points) + 1} | _point(step, own, teams, sport) | tally)
+            roles += [row for earlier in attempts for row in _roles(earlier, points[-1] if earlier in own else {})]
+            roles += _roles(step, points[-1])
+            attempts = []
+    roles += [row for attempt in attempts for row in _roles(attempt, {})]
+
+    added = pl.DataFrame(roles, schema=_RALLY_COLUMNS)
+    completed = rallies.drop(added.columns[1:], strict=False).join(added, on="rally", how="left", maintain_order="left")
+    table = POINTS.from_rows(points).with_columns(match_id=pl.lit(rallies["match_id"].first(), pl.String))
+    rules = starts[0].format if format else verdict.format
+    return Scored(
+        completed.select(*dict.fromkeys([*rallies.columns, *added.columns])),
+        table,
+        rules.name if rules else None,
+        _warnings(verdict, table),
+    )
+
+
+def _same_serve(fault: Play | None, play: Play | None) -> bool:
+    return bool(
+        fault and play and play.served and (fault.first_end, fault.right > 0.5) == (play.first_end, play.right > 0.5)
+    )
+
+
+def _roles(step: Step, point: Row) -> list[Row]:
+    """The winner goes on a point's last rally only, so that counting winners counts points."""
+    return [
+        {"rally": rally["rally"], "role": _ROLES[step.outcome], "point": point.get("point")}
+        | ({name: point.get(name) for name in ("winner", "doubtful")} if rally["rally"] == point.get("rally") else {})
+        for rally in (step.play.rallies if step.play else [])
+    ]
+
+
+def _point(step: Step, attempts: Sequence[Step], teams: Mapping[str, str], sport: Sport) -> Row:
+    play, before = step.play, step.before
+    swapped = before.score.swapped if before else bool(play and play.swapped)
+    shots, served = (play.shots, play.served) if play else ([], False)
+    faults = sum(attempt.outcome == Outcome.FAULT for attempt in attempts)
+
+    def member(team: int, seen: Sequence[Row]) -> str | None:
+        names = [name for name, starts in teams.items() if starts == TEAMS[team]]
+        return next((shot["player"] for shot in seen if shot["player"] in names), names[0] if names else None)
+
+    point: Row = {"confidence": step.confidence, "doubtful": step.confidence < SURE}
+    server = before.score.server if before else play.first_end ^ swapped if play and served else None
+    if server is not None:
+        right = before.format.from_right(before.score) if before else None
+        if right is None and play and abs(play.right - 0.5) >= SURE - 0.5:
+            right = play.right > 0.5
+        named = len(teams) <= len(TEAMS) or served  # in doubles only the serve itself tells the partners apart
+        point |= {"server": member(server, shots[:1]) if named else None, "server_team": TEAMS[server]}
+        point["service_court"] = None if right is None else "right" if right else "left"
+    if before or step.confidence >= SURE:
+        point |= {"winner": member(step.outcome ^ swapped, shots[::-1]), "winner_team": TEAMS[step.outcome ^ swapped]}
+    if faults or (play and before) or sport.serve_attempts == 1:
+        point["serve_number"] = min(1 + faults, sport.serve_attempts)
+    if play is None:
+        return point
+    first = next(attempt.play for attempt in (*attempts, step) if attempt.play).rallies[0]
+    point |= {name: first[name] for name in ("start_frame", "start_s")}
+    point |= {"shots": len(shots), "serve_s": play.rallies[0]["start_s"]}
+    point |= {name: play.rallies[-1][name] for name in ("rally", "end_frame", "end_s")}
+    if "winner" in point:
+        point |= _ending(play, step.outcome, sport)
+    return point
+
+
+def _ending(play: Play, winning_end: int, sport: Sport) -> Row:
+    """Nothing unless what was seen agrees with who won."""
+    last, serve = play.shots[-1], play.shots[0]
+    if play.served and winning_end != play.first_end and play.chances[Outcome.FAULT] > play.chances[winning_end]:
+        return {"ending": "double_fault", "ended_by": serve["player"], "serve_number": sport.serve_attempts}
+    won = last["side"] == TEAMS[winning_end]
+    if won and len(play.shots) > 1 and play.shots[-2]["call"] == "out":
+        last, won = play.shots[-2], False
+    if won and (last["call"] == "in" or last["close"]):
+        return {"ending": "ace" if play.served and last is serve else "winner", "ended_by": last["player"]}
+    if not won and (last["call"] in ("out", "net") or last["close"]):
+        return {"ending": "net" if last["call"] == "net" else "out", "ended_by": last["player"]}
+    return {}
+
+
+def _tallies(verdict: Verdict) -> Iterator[Row]:
+    """The score columns for each step. Without the start, games and points each count from when they are first sure."""
+    sets = verdict.start.sets if verdict.start else ()
+    games_known = points_known = whole = verdict.start is not None
+    for step in verdict.steps:
+        if step.before is None or step.outcome > Outcome.FAR_WINS:
+            yield {}
+            continue
+        rules, score = step.before
+        points_known |= step.points_chance >= SURE
+        games_known |= points_known and step.games_chance >= SURE
+        score = score._replace(sets=sets) if whole else score
+        after = rules.after(score, step.outcome ^ score.swapped)
+        known = {"sets": (score.sets_won, whole), "games": (score.games, games_known and _has_games(rules))}
+        known["points"] = score.points, points_known
+        row: Row = {f"{t}_{unit}": pair[i] for unit, (pair, ok) in known.items() if ok for i, t in enumerate(TEAMS)}
+        if whole:
+            row["set"], sets = len(sets) + 1, after.sets
+        if points_known:
+            shown = after if whole else after._replace(sets=after.sets[len(score.sets) :])
+            row |= {"score": rules.write(shown, games_known=games_known), "break_point": rules.is_break_point(score)}
+        yield row
+
+
+def _has_games(rules: Format) -> bool:
+    return rules.is_break_point(Score()) is not None
+
+
+def _warnings(verdict: Verdict, points: pl.DataFrame) -> list[str]:
+    scored, warnings = verdict.start is not None, []
+    if scored and not verdict.follows_rules:
+        warnings.append(
+            "The serves do not follow from the score given, so it is unreliable. Check --score and --format."
+        )
+    elif not scored and verdict.follows_rules:
+        warnings.append("The play does not show the score at which the video starts. Give it with --score.")
+    elif not scored and len(points) >= MIN_PLAYS:
+        warnings.append(
+            "No score is kept, as the serves do not follow one. If this is a whole match, give --score 0-0."
+        )
+    if scored and (doubtful := points["doubtful"].sum()):
+        warnings.append(f"The winner of {doubtful} of {len(points)} points is in doubt, so the score may be off.")
+    after_end = next((count for count, step in enumerate(reversed(verdict.steps)) if step.before), 0)
+    if scored and after_end >= MIN_PLAYS:
+        warnings.append(f"{after_end} rallies come after the end of the match and are not scored. Check --format.")
+    return warnings

@@ -1,0 +1,23 @@
+"""Simulated matches taken through the rules, without pictures."""
+
+import numpy as np
+
+from rallysdk.analysis.points import score_match
+from rallysdk.analysis.rallies import find_rallies
+from rallysdk.analysis.shots import Umpire
+from rallysdk.analysis.views import Views
+from rallysdk.simulate.cameras import broadcast_camera
+from rallysdk.simulate.sightings import PLAYERS, as_contacts
+from rallysdk.sports.view import CourtView
+
+
+def tables(sport, rallies, *, doubles=False, wrong=0.0):
+    """Events, shots and rallies, from each rally's true contacts."""
+    view, touches = CourtView(sport, broadcast_camera(sport.court)), [touch for rally in rallies for touch in rally]
+    contacts = as_contacts(touches, view, np.random.default_rng(0), wrong=wrong)
+    return Umpire(sport, Views.fixed(view), doubles).tables(find_rallies(contacts, sport))
+
+
+def scored(sport, rallies, *, doubles=False, wrong=0.0, **settings):
+    found = tables(sport, rallies, doubles=doubles, wrong=wrong)
+    return score_match(*found, PLAYERS[: 4 if doubles else 2], sport, **settings)
