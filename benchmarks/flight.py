@@ -93,7 +93,7 @@ def true_flight(row: dict, rng: np.random.Generator) -> Truth | None:
         after_s = min(np.nan_to_num((end[1] - bounce[1]) / velocity[1], nan=0.5), 1.9 * rise_s)
     else:
         after_s = np.linalg.norm((end - bounce)[:2]) / (level_m_s * kept[-1] * rng.uniform(0.6, 0.78))
-        velocity = (end - bounce) / after_s + (0, 0, gravity * after_s / 2)
+        velocity = (end - bounce) / max(after_s, 1e-6) + (0, 0, gravity * after_s / 2)
     if not (0.05 < after_s < 2 and velocity[1] * bounce[1] > 0):
         return None
     later_s = np.linspace(0, after_s, 60)[1:, None]

@@ -14,6 +14,7 @@ import polars as pl
 from rallysdk.analysis.ball_track import BallTrack, track_ball
 from rallysdk.analysis.contacts import EventScorer, find_contacts
 from rallysdk.analysis.features import Evidence
+from rallysdk.analysis.flight.clock import contradicts_gravity
 from rallysdk.analysis.flight.clues import Sightings
 from rallysdk.analysis.placing import place
 from rallysdk.analysis.positions import players_in_frames
@@ -29,9 +30,12 @@ from rallysdk.timeline.schemas import BOX, EVENTS, PLAYERS, RALLIES, SHOTS
 from rallysdk.timeline.timeline import About, Timeline
 
 MARGIN_S = 3.0
-LOW_COVERAGE = 0.6
-WRONG_CLOCK_SHARE = 0.25
-"""Of the flights. A broadcast's few replays stay below it."""
+LOW_COVERAGE = 0.4
+"""High clears leave the picture for up to half of a short rally."""
+WRONG_CLOCK = (
+    "The flights contradict gravity, as in slow motion, so speeds are left out and shots may be missing."
+    " Give the rate that the video was filmed at with --capture-fps."
+)
 
 
 @dataclass(frozen=True)
@@ -82,16 +86,21 @@ class Analyst:
                 )
                 parts[name].append(pl.scan_parquet(part, glob=False))
 
+        sightings = Sightings(*map(np.concatenate, zip(*sighted, strict=True)))
         play = EVENTS.from_rows(), SHOTS.from_rows(), RALLIES.from_rows()
         if sport:
-            sightings = Sightings(*map(np.concatenate, zip(*sighted, strict=True)))
             play = Umpire(sport, views, roster.doubles, self.tolerance_m, sightings).tables(
                 find_rallies(contacts, sport)
             )
         tables = [*map(pl.concat, parts.values()), views.table().lazy(), *(table.lazy() for table in play)]
         about = replace(about, sport=about.sport or found, players=roster.players, doubles=roster.doubles)
         timeline = Timeline(about, *(table.with_columns(match_id=pl.lit(about.match_id)) for table in tables))
-        warnings = [*about.warnings, *_shortfalls(timeline, found), *_clock_warnings(play[1]), *roster.warnings]
+        warnings = [
+            *about.warnings,
+            *_shortfalls(timeline, found),
+            *[WRONG_CLOCK] * contradicts_gravity(play[1], sightings, views),
+            *roster.warnings,
+        ]
         return replace(timeline, about=replace(about, warnings=warnings))
 
 
@@ -115,16 +124,6 @@ def _longest_seen_sport(courts: pl.DataFrame, frame_count: int) -> str | None:
     lasted = courts.select("sport", frames=pl.col("frame").shift(-1, fill_value=frame_count) - pl.col("frame"))
     totals = lasted.drop_nulls().group_by("sport").sum().sort("frames", "sport")
     return str(totals["sport"][-1]) if len(totals) else None
-
-
-def _clock_warnings(shots: pl.DataFrame) -> list[str]:
-    wrong = len(shots.filter(flight_null_reason="wrong_clock"))
-    if wrong <= WRONG_CLOCK_SHARE * (wrong + shots["contact_height_m"].count()):
-        return []
-    return [
-        "The flights contradict gravity, as in slow motion, so their speeds are left out and shots may be missing."
-        " Give the rate that the video was filmed at with --capture-fps."
-    ]
 
 
 def _shortfalls(timeline: Timeline, found_sport: str | None) -> list[str]:

@@ -6,14 +6,16 @@ import numpy as np
 import pytest
 
 from rallysdk.analysis.contacts import Contact
+from rallysdk.analysis.flight.clock import contradicts_gravity
 from rallysdk.analysis.flight.clues import Sightings
 from rallysdk.analysis.rallies import Placed, find_rallies
 from rallysdk.analysis.shots import Umpire
 from rallysdk.analysis.views import Views
-from rallysdk.simulate.cameras import broadcast_camera
+from rallysdk.simulate.cameras import broadcast_camera, random_camera
 from rallysdk.simulate.rally import Aim, play
 from rallysdk.sports import BADMINTON, TENNIS
 from rallysdk.sports.view import CourtView
+from rallysdk.timeline.schemas import SHOTS
 
 SERVE = Aim((-2, 5, 0), 0.45, 3.0, returned_at_m=12)
 SHORT_SERVE = Aim((-1, 2.5, 1.0), 0.9)
@@ -22,8 +24,8 @@ SHORT_SERVE = Aim((-1, 2.5, 1.0), 0.9)
 class Scene:
     """True contacts and noisy sightings, for a test to spoil."""
 
-    def __init__(self, sport, *aims, slowing=1):
-        rng, self.view = np.random.default_rng(0), CourtView(sport, broadcast_camera(sport.court))
+    def __init__(self, sport, *aims, slowing=1, camera=None):
+        rng, self.view = np.random.default_rng(0), CourtView(sport, camera or broadcast_camera(sport.court))
         self.rally = play(sport, (1, -11.6, 2.8) if sport is TENNIS else (0.5, -2.2, 1.1), aims, rng)
         self.times_s = np.arange(0, self.rally.duration_s * slowing, 1 / 30)
         self.pixels = self.view.camera.project(self.rally.ball_m(self.times_s / slowing))
@@ -126,8 +128,40 @@ def test_slow_motion_gives_no_speeds(sport, aim):
     assert shot["flight_null_reason"] == shot["null_reason"] == "wrong_clock"
 
 
+@pytest.mark.parametrize("slowing", [1, 4])
+@pytest.mark.parametrize(("sport", "aim"), [(TENNIS, SERVE), (BADMINTON, Aim((-1, 4, 0), 1.3))])
+def test_slow_motion_shows_in_the_track_even_without_shots(sport, aim, slowing):
+    scene = Scene(sport, aim, slowing=slowing)
+    sightings = Sightings(np.arange(len(scene.times_s)), scene.times_s, scene.pixels)
+    assert contradicts_gravity(SHOTS.from_rows(), sightings, Views.fixed(scene.view)) == (slowing > 1)
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_scattered_sightings_give_no_flight_and_leave_the_calls(seed):
     scene = Scene(TENNIS, SERVE, Aim((2, -9, 0), 1.0))
     scene.pixels = np.random.default_rng(seed).uniform(0, 720, scene.pixels.shape)
     assert [(shot["call"], shot["launch_speed_kmh"]) for shot in scene.judged()] == [("in", None)] * 2
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_spoilt_contacts_from_any_camera_give_tables_that_agree(seed):
+    rng, sport = np.random.default_rng(seed), (TENNIS, BADMINTON)[seed % 2]
+    first = SERVE if sport is TENNIS else SHORT_SERVE
+    scene = Scene(sport, first, Aim((2, -6, 0), 1.0), camera=random_camera(sport.court, (1280, 720), rng))
+    scene.pixels[rng.random(len(scene.pixels)) < rng.random()] = rng.choice([np.nan, 300])
+    for time_s in rng.uniform(1, 6, 3):
+        point_m = rng.uniform((-3, -7, 0), (3, 7, 0.5))
+        scene.contacts.append(scene.placed(str(rng.choice(["hit", "bounce", "net"])), time_s, point_m))
+    unknown = np.full(2, np.nan)
+    scene.contacts = [
+        replace(c, x_m=np.nan, y_m=np.nan, contact=replace(c.contact, ball_px=unknown, doubt_px=np.nan))
+        if c.contact.kind == "hit" and rng.random() < 0.2
+        else c
+        for c in sorted(scene.contacts, key=lambda c: c.time_s)
+        if rng.random() > 0.15
+    ]
+    for shot in scene.judged():
+        assert (shot["launch_speed_kmh"] is None) == (shot["flight_null_reason"] is not None)
+        assert (shot["launch_speed_kmh"] is None) == (shot["launch_speed_error_kmh"] is None)
+        assert shot["flight_s"] is None or shot["flight_s"] > 0
+    assert scene.events["time_s"].is_sorted()

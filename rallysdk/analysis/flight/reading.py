@@ -179,7 +179,7 @@ def _longest_open(clues: Clues) -> Solution | None:
         solution = solve(
             model, best.unknowns if best else model.guess(open_end_y_m=0.5 * court.half_length_m - from_y_m)
         )
-        agrees = solution.misses_px[-2:].max() < FALSE_BEYOND * (best or solution).noise_px
+        agrees = solution.misses_px[-2:].min() < FALSE_BEYOND * (best or solution).noise_px
         if not (_holds(solution) and agrees):
             return best
         if used == count:
