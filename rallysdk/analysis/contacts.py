@@ -17,7 +17,16 @@ SCORES = ("far_hit", "near_hit", "bounce", "net", "serve")
 MIN_SCORE = 0.04
 """Low, because the rules of the game choose among the candidates afterwards."""
 SUPPRESSION_S = 1 / 3
+PEAK_SIGMA_STEPS = 1.3
+"""A sure contact's scores make a Gaussian this wide, and one high."""
+PEAK_AREA = PEAK_SIGMA_STEPS * np.sqrt(2 * np.pi)
+SPREAD_STEPS = 6
 SEEN_WITHIN_S = 0.06
+# For a first hit that was hidden.
+HIDDEN_SCORE = 0.26
+UNSEEN_BEFORE_S = 0.5
+QUIET_BEFORE_S = 3.0
+RETURNED_AFTER_S = (0.4, 2.5)
 
 
 class EventScorer(Protocol):
@@ -65,13 +74,41 @@ def find_contacts(evidence: Evidence, scorer: EventScorer) -> list[Contact]:
             if evidence.views.at(frame):
                 serve = float(scores[max(0, step - 2) : step + 3, -1].max() / scores[step, column])
                 seen = bool(np.abs(evidence.ball_s - time_s).min() < SEEN_WITHIN_S)
-                confidence = float(scores[step, column])
+                # A contact that cannot be timed, as behind the server's body, spreads its score over many steps.
+                spread = scores[max(0, step - SPREAD_STEPS) : step + SPREAD_STEPS + 1, column].sum() / PEAK_AREA
+                confidence = float(np.clip(spread, scores[step, column], 1))
                 if kind == "hit":  # one turn of the track is one contact, so a likelier one of another kind outbids it
-                    confidence *= confidence / float(scores[max(0, step - 1) : step + 2, 2:4].max(initial=confidence))
+                    own = float(scores[step, column])
+                    confidence *= own / float(scores[max(0, step - 1) : step + 2, 2:4].max(initial=own))
                 contacts.append(
                     Contact(time_s, frame, kind, side or None, confidence, min(serve, 1), pixel, doubt_px, seen)
                 )
-    return sorted(contacts, key=lambda contact: contact.time_s)
+    return sorted([*contacts, *_hidden_first_hits(evidence, contacts)], key=lambda contact: contact.time_s)
+
+
+def _hidden_first_hits(evidence: Evidence, contacts: list[Contact]) -> Iterator[Contact]:
+    """A server's body often hides the serve. It shows as a ball that appears at one player and is hit by the other."""
+    hits = [contact for contact in contacts if contact.kind == "hit" and contact.confidence > HIDDEN_SCORE]
+    unseen_s = np.diff(evidence.ball_s, prepend=evidence.times_s[0] + SEEN_WITHIN_S - UNSEEN_BEFORE_S)
+    for first in np.flatnonzero(unseen_s > UNSEEN_BEFORE_S):
+        time_s, pixel = evidence.ball_s[first] - SEEN_WITHIN_S, evidence.ball_px[first]
+        following = min(
+            (hit for hit in hits if hit.time_s > time_s - QUIET_BEFORE_S), key=lambda hit: hit.time_s, default=None
+        )
+        if following is None or following.serve_score > 0.5:
+            continue
+        row, near = np.abs(evidence.times_s - time_s).argmin(), following.side == "far"
+        boxes, frame = evidence.boxes[row, int(near)], int(evidence.frames[row])
+        heights, flight = (
+            boxes[:, 3] - boxes[:, 1],
+            evidence.ball_px[first : np.searchsorted(evidence.ball_s, time_s + 0.4)],
+        )
+        beside = np.linalg.norm((boxes[:, :2] + boxes[:, 2:]) / 2 - pixel, axis=1) < 1.5 * heights
+        flies = np.hypot(*np.ptp(flight, axis=0)) > 0.3 * heights
+        in_time = RETURNED_AFTER_S[0] < following.time_s - time_s < RETURNED_AFTER_S[1]
+        if in_time and (beside & flies).any() and evidence.views.at(frame):
+            side, nowhere = "near" if near else "far", np.full(2, np.nan)
+            yield Contact(time_s, frame, "hit", side, HIDDEN_SCORE, 0, nowhere, np.nan, seen=False)
 
 
 def _peaks(times_s: Floats, scores: Floats) -> Iterator[tuple[int, float]]:

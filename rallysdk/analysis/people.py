@@ -44,14 +44,18 @@ def choose_players(
     people = people.with_columns(
         merit=lately(placed, "mean") * (0.35 + 0.65 * moving) * sure,
         side=pl.when(lately(y, "median", 11) > 0).then(pl.lit("far")).otherwise(pl.lit("near")),
-    ).with_columns(rank=pl.col("merit").rank("ordinal", descending=True).over("frame", "side"))
+    )
+    # Someone who waits far back for a serve is about to play, or has just played.
+    standing = pl.max_horizontal("merit", 0.6 * lately(pl.col("merit"), "max", 2 * JUDGED_OVER_KEYFRAMES - 1))
+    people = people.with_columns(standing=standing)
+    people = people.with_columns(rank=pl.col("standing").rank("ordinal", descending=True).over("frame", "side"))
 
     convincing = people.filter(pl.col("merit") > PARTNER_MERIT)
     doubles = doubles or all(
         len(convincing.filter(side=side, rank=2)) > 0.35 * len(convincing.filter(side=side, rank=1))
         for side in ("near", "far")
     )
-    players = people.filter(pl.col("rank") <= 1 + doubles, pl.col("merit") > MIN_MERIT)
+    players = people.filter(pl.col("rank") <= 1 + doubles, pl.col("standing") > MIN_MERIT)
     broken = (pl.col("side") != pl.col("side").shift()) | (pl.col("time_s").diff() > MAX_UNSEEN_S)
     piece = broken.fill_null(False).cum_sum().over("track")
     return players.with_columns(run=pl.struct("track", piece.alias("piece")).rank("dense")), doubles

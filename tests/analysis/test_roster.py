@@ -109,3 +109,9 @@ def test_each_pose_says_where_it_came_from():
     ]
     assert rows["pose"][3][0].to_list() == pytest.approx([606, 500, 0.75], abs=0.3)
     assert rows["pose_age_s"][9] == pytest.approx(0.1)
+
+
+def test_a_receiver_who_waits_far_back_is_still_the_player():
+    waiting = person(WHITE, 0, 17.5, sway=0, times_s=(0, 5))
+    coming = [row for step in range(7) for row in person(WHITE, 0, 17 - step, sway=0.2, times_s=(5 + step, 6 + step))]
+    assert len(roster(*OFFICIALS, waiting, coming).keyframes) == 60

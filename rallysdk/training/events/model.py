@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from rallysdk.analysis.contacts import SCORES
+from rallysdk.analysis.contacts import PEAK_SIGMA_STEPS, SCORES
 from rallysdk.analysis.features import RATE_HZ, features
 from rallysdk.arrays import Floats
 from rallysdk.simulate.rally import Rally
@@ -24,7 +24,6 @@ DILATIONS = (1, 1, 2, 4, 3, 1)
 """They add up to 12 steps either way: 25 in all."""
 WIDTH = 96
 EXAMPLE_STEPS = 128
-PEAK_SIGMA_STEPS = 1.3
 
 
 class EventsNetwork(nn.Module):
