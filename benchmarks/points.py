@@ -42,7 +42,8 @@ def broadcast(sport: Sport) -> CourtView:
 
 
 def tally(sport: Sport, truth: Truth, contacts: list[Placed], *, doubles: bool = False) -> Counter:
-    tables = Umpire(sport, Views.fixed(broadcast(sport)), doubles).tables(find_rallies(contacts, sport))
+    umpire = Umpire(sport, Views.fixed(broadcast(sport)), doubles)
+    tables = umpire.tables(umpire.review(find_rallies(contacts, sport)))
     began_s = time.perf_counter()
     points = score_match(*tables, sightings.PLAYERS[: 4 if doubles else 2], sport).points
     counts = Counter(matches=1, seconds=time.perf_counter() - began_s, scored=points["set"].count() > 0)

@@ -24,6 +24,8 @@ SURE_SCORE = 0.45
 """For a bounce or a net contact that the course of the rally does not call for."""
 END_SCORE = 0.25
 SERVE_SCORE = 0.5
+BETWEEN_POINTS_S = 7.0
+"""A dead ball is knocked back sooner than this."""
 
 
 @dataclass(frozen=True)
@@ -188,8 +190,10 @@ def _is_play(rally: Rally, since_last_s: float) -> bool:
     """A ball knocked back is no rally: that takes a serve, an exchange, or a video that starts during one."""
     hits, first = len(rally.strokes), rally.strokes[0].hit
     joined_midway = first.since_cut_s < min(2.0, since_last_s) and len(rally.contacts) > 1
+    returned_serve = bool(rally.lead_in) and since_last_s > BETWEEN_POINTS_S  # the serve itself was missed
     return (
         (rally.served and (since_last_s > 2 or first.since_cut_s < since_last_s))
         or joined_midway
+        or returned_serve
         or hits >= (2 if since_last_s > 4 else 3)
     )

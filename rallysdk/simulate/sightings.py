@@ -79,7 +79,11 @@ def named(placed: Placed, lineup: Sequence[int]) -> Placed:
     """A hit with its player: in doubles, the one on that side of the centre line."""
     near, far = lineup[: len(lineup) // 2], lineup[len(lineup) // 2 :]
     own = near if placed.side == "near" else far
-    return replace(placed, player=PLAYERS[own[-(placed.x_m > 0)]].name) if placed.contact.kind == "hit" else placed
+    return (
+        replace(placed, player=PLAYERS[own[-1 if placed.x_m > 0 else 0]].name)
+        if placed.contact.kind == "hit"
+        else placed
+    )
 
 
 def _touches(sport: Sport, exchange: Exchange, time_s: float) -> Iterator[Touch]:

@@ -15,7 +15,8 @@ def tables(sport, rallies, *, doubles=False, wrong=0.0):
     """Events, shots and rallies, from each rally's true contacts."""
     view, touches = CourtView(sport, broadcast_camera(sport.court)), [touch for rally in rallies for touch in rally]
     contacts = as_contacts(touches, view, np.random.default_rng(0), wrong=wrong)
-    return Umpire(sport, Views.fixed(view), doubles).tables(find_rallies(contacts, sport))
+    umpire = Umpire(sport, Views.fixed(view), doubles)
+    return umpire.tables(umpire.review(find_rallies(contacts, sport)))
 
 
 def scored(sport, rallies, *, doubles=False, wrong=0.0, **settings):

@@ -11,6 +11,9 @@ from rallysdk.arrays import Floats
 Ints = NDArray[np.int64]
 BEAM = 1500
 NEGLIGIBLE = 1e-9
+TINY = 1e-300
+EDGE_SAY = 0.05
+"""Against 1 for the label, in choosing a path."""
 
 
 @dataclass(frozen=True)
@@ -58,14 +61,15 @@ class Lattice:
             ahead = np.bincount(layer.source, onward, len(layer.before)) / onward.max()
         return found[::-1]
 
-    def best_path(self) -> list[int]:
-        """An edge of each layer."""
+    def best_path(self, probabilities: list[Floats]) -> list[int]:
+        """An edge of each layer: the path with the likeliest labels, and then the likeliest edges."""
         ahead, values = np.zeros(len(self.states)), []
-        for layer in reversed(self.layers):
-            values.append(np.log(layer.weight) + ahead[layer.target])
+        for layer, chances in zip(reversed(self.layers), reversed(probabilities), strict=True):
+            labels = np.bincount(layer.label, chances)[layer.label]
+            values.append(np.log(labels + TINY) + EDGE_SAY * np.log(chances + TINY) + ahead[layer.target])
             ahead = np.full(len(layer.before), -np.inf)
             np.maximum.at(ahead, layer.source, values[-1])
-        state, path = (ahead + np.log(self.layers[0].reached)).argmax(), []
+        state, path = ahead.argmax(), []
         for layer, value in zip(self.layers, reversed(values), strict=True):
             path.append(int(np.where(layer.source == state, value, -np.inf).argmax()))
             state = layer.target[path[-1]]

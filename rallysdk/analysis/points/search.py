@@ -11,18 +11,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from rallysdk.analysis.points.graph import WARM_UP, ScoreGraph
-from rallysdk.analysis.points.lattice import BEAM, Ints, Lattice
+from rallysdk.analysis.points.lattice import BEAM, TINY, Ints, Lattice
 from rallysdk.analysis.points.plays import Outcome, Play
 from rallysdk.arrays import Floats
 from rallysdk.sports.scoring import Format, Start
 
 FAULTED, MISNAMED, FLAGS = 1, 2, 4
 """A state is its score's number times `FLAGS`, plus these."""
-UNSEEN_POINT = 0.006
+UNSEEN_POINT = 0.008
 """For each team, between two plays."""
 MAX_UNSEEN_POINTS = 2
 UNSEEN_FAULT = 0.04
-WRONG_SERVER = 0.01
 SAME_END_IN_A_DRILL = 0.7
 UNEXPLAINED_CHANGE_OF_ENDS = 0.05
 STILL_MISNAMED = 0.95
@@ -62,7 +61,7 @@ class Search:
             swapped: FLAGS * graph.numbers(Start(rules, score._replace(swapped=swapped)) for rules, score in starts)
             for swapped in {play.swapped for play in (plays if warm_up else plays[:1])}
         }
-        self._lattice = Lattice(np.append(entries[plays[0].swapped], WARM_UP), np.append(prior, warm_up + 1e-300))
+        self._lattice = Lattice(np.append(entries[plays[0].swapped], WARM_UP), np.append(prior, warm_up + TINY))
         for index, play in enumerate(plays):
             beam = BEAM * (1 if index > SETTLING_PLAYS else 10)
             if index and warm_up and WARM_UP in self._lattice.states:
@@ -84,7 +83,7 @@ class Search:
         lattice, steps = self._lattice, []
         probabilities = lattice.probabilities()
         for play, layer, chances, edge in zip(
-            self._plays, lattice.layers, probabilities, lattice.best_path(), strict=True
+            self._plays, lattice.layers, probabilities, lattice.best_path(probabilities), strict=True
         ):
             label, numbers = layer.label[edge], layer.before[layer.source] // FLAGS
             if play is None and label > Outcome.FAR_WINS:
@@ -136,11 +135,10 @@ class Search:
         states, facts, chances = self._lattice.states, self._facts(), play.chances
         playing, faulted = facts["playing"], (states & FAULTED) > 0
         fits = 2 * (facts["right"] * play.right + (1 - facts["right"]) * (1 - play.right))
-        if play.served:
-            usual = 0.5
-            if previous and previous.served:
-                usual = SAME_END_IN_A_DRILL if previous.first_end == play.first_end else 1 - SAME_END_IN_A_DRILL
-            fits = fits * np.where(facts["server_end"] == play.first_end, 1 - WRONG_SERVER, WRONG_SERVER) / usual
+        usual = 0.5
+        if previous and previous.served and play.served:
+            usual = SAME_END_IN_A_DRILL if previous.first_end == play.first_end else 1 - SAME_END_IN_A_DRILL
+        fits *= np.where(facts["server_end"] == play.first_end, play.first_serves, 1 - play.first_serves) / usual
         misnamed = playing & (facts["swapped"] != play.swapped)
         names = (
             np.where(misnamed == ((states & MISNAMED) > 0), 1, UNEXPLAINED_CHANGE_OF_ENDS) * STILL_MISNAMED**misnamed
