@@ -81,7 +81,7 @@ def read_plays(
             groups.append(([], []))
         groups[-1][0].append(rally)
         groups[-1][1].extend(own)
-    plays, swapped = [], False
+    plays, swapped = list[Play](), False
     for pieces, own in groups:
         votes = Counter(teams[shot["player"]] != shot["side"] for shot in own if shot["player"] in teams)
         swapped = swapped if votes[True] == votes[False] else votes[True] > votes[False]
