@@ -65,6 +65,8 @@ def athletes(rally: Rally, rng: np.random.Generator, per_side: int = 1) -> list[
             stops = [(0.0, base + rng.normal(0, 0.3, 2))]
             for hit in hits:
                 beside_m = (0.25 if hit.position_m[2] > 2 else 0.85) * np.sign(hit.position_m[0] - stops[-1][1][0])
+                if hit is rally.hits[0] and hit.position_m[2] <= 2:  # an underarm server stays in their own court
+                    beside_m = -np.copysign(beside_m, hit.position_m[0])
                 place = hit.position_m[:2] + np.array([-beside_m, 0.4 * sign]) + rng.normal(0, 0.15, 2)
                 if hit is rally.hits[0]:
                     stops = [(0.0, place)]

@@ -30,7 +30,7 @@ KITS = (
     Kit(shirt=(40, 40, 45), shorts=(150, 60, 160)),
 )
 DEMO_POINTS = ((5, "in"), (4, "out"), (6, "in"), (3, "net"))
-"""Shots and ending, from 0-0: the near player wins two points, and then the far one does."""
+"""Shots and ending, from 0-0: tennis reaches 30-30, and badminton 3-1."""
 
 
 @dataclass(frozen=True)
