@@ -5,17 +5,15 @@ RESULTS holds a match folder for each clip; those that are missing are analysed 
 """
 
 import argparse
-import json
 import tempfile
 from pathlib import Path
 
 import polars as pl
 
 import rallysdk
-from rallysdk.analysis.strokes import MIN_FLIGHT_CONFIDENCE, Strokes, name_strokes
+from rallysdk.analysis.strokes import MIN_FLIGHT_CONFIDENCE, Strokes
 from rallysdk.analysis.strokes.flights import by_flight
 from rallysdk.inference import Model
-from rallysdk.sports import SPORTS
 from rallysdk.training.corpus import Corpus
 from rallysdk.training.strokes import FAMILY, shuttleset
 
@@ -24,12 +22,9 @@ TUNED_ON = "melbourne|miami|club|daviscup|letterbox"
 WITHIN_FRAMES, LOOSE_FRAMES = 6, 20
 
 
-def named(folder: Path, hands: dict[str, str] | None = None) -> Strokes:
-    about = json.loads((folder / "match.json").read_bytes())
-    shots, events, courts = (pl.read_parquet(folder / f"{name}.parquet") for name in ("shots", "events", "courts"))
-    size_px = about["source"]["width_px"], about["source"]["height_px"]
-    players = pl.scan_parquet(folder / "players.parquet")
-    return name_strokes(shots, events, players, courts, sport=SPORTS[about["sport"]], size_px=size_px, hands=hands)
+def named(folder: Path) -> Strokes:
+    match = rallysdk.load(folder)
+    return Strokes(match.shots, {player.name: player.hand for player in match.about.players})
 
 
 def paired(labels: pl.DataFrame, strokes: Strokes) -> pl.DataFrame:
@@ -73,16 +68,14 @@ def main(corpus: Corpus, results: Path, split: str) -> None:
 
     labels = pl.read_csv(TENNIS_LABELS).with_columns(within=WITHIN_FRAMES)
     for group, tuned in (("tuning", True), ("held-out", False)):
-        inferred, given = [], []
+        inferred = []
         for (clip,), own in labels.filter(pl.col("clip").str.contains(TUNED_ON) == tuned).group_by("clip"):
             inferred.append(paired(own, named(analysed(clip))))
-            given.append(paired(own, named(results / clip, dict(inferred[-1]["player", "hand"].drop_nulls().rows()))))
         rows = pl.concat(inferred)
         show(f"tennis, {group} venues", rows)
         for column in ("side", "stroke"):
             for (value,), part in rows.sort(column).group_by(column, maintain_order=True):
                 show(f"  {value}", part)
-        show("  with hands given", pl.concat(given))
         people = rows.drop_nulls("player").unique(["clip", "player", "hand"]).sort("hand")
         for (hand,), part in people.group_by("hand", maintain_order=True):
             show(f"  hands of {hand}-handed players", part, "hand", "found_hand")

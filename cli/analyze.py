@@ -18,6 +18,9 @@ def analyze(
     out: Annotated[Path | None, typer.Option(help="The match folder.", show_default="VIDEO.rally")] = None,
     near: Annotated[list[str] | None, typer.Option(metavar="NAME", help=NAME_HELP.format("near"))] = None,
     far: Annotated[list[str] | None, typer.Option(metavar="NAME", help=NAME_HELP.format("far"))] = None,
+    hand: Annotated[list[str] | None, typer.Option(metavar="NAME=left", help="A player's racket hand.")] = None,
+    format: Annotated[str | None, typer.Option(help="The scoring, as in 'best of 3, no-ad' or '3x15'.")] = None,
+    score: Annotated[str | None, typer.Option(help="At the first point, near end first: '6-4 3-2 30-15'.")] = None,
     sport: options.SportOption = None,
     point: options.PointOption = None,
     device: options.DeviceOption = "auto",
@@ -54,6 +57,11 @@ def analyze(
             sport=sport,
             near=near or (),
             far=far or (),
+            hands={
+                name.strip(): side.strip().lower() for name, _, side in (text.rpartition("=") for text in hand or ())
+            },
+            format=format,
+            score=score,
             court_points=options.court_points(point),
             settings=settings,
             progress=progress,

@@ -29,4 +29,4 @@ def demo(
     film = Film.invent(SPORTS[sport])
     typer.echo(f"Rendering {film.duration_s:.0f} s of simulated {sport} (not real footage) to {video}")
     film.write(video)
-    analyze(video, report, video.with_suffix(".rally"), device=device)
+    analyze(video, report, video.with_suffix(".rally"), score="0-0", device=device)

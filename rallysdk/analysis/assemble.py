@@ -4,29 +4,33 @@ Who plays is decided over the whole match. The ball and the contacts are worked 
 on either side, so that memory stays flat. The rules then run over the contacts alone.
 """
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain, starmap
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from rallysdk.analysis.ball_track import BallTrack, track_ball
+from rallysdk.analysis.briefing import Briefing
 from rallysdk.analysis.contacts import EventScorer, find_contacts
 from rallysdk.analysis.features import Evidence
 from rallysdk.analysis.flight.clock import contradicts_gravity
 from rallysdk.analysis.flight.clues import Sightings
 from rallysdk.analysis.placing import place
+from rallysdk.analysis.play import Referee
 from rallysdk.analysis.positions import players_in_frames
-from rallysdk.analysis.rallies import Placed, find_rallies
+from rallysdk.analysis.rallies import Placed
 from rallysdk.analysis.roster import Roster, make_roster
 from rallysdk.analysis.shots import Umpire
 from rallysdk.analysis.statistics import tracking
 from rallysdk.analysis.views import Views
+from rallysdk.arrays import Floats, Ints
 from rallysdk.sports import SPORTS
 from rallysdk.sports.skeleton import JOINTS
 from rallysdk.timeline.observations import SEEN_BALLS, SEEN_COURTS, SEEN_FRAMES, SEEN_PEOPLE, SEEN_POSES, Observations
-from rallysdk.timeline.schemas import BOX, EVENTS, PLAYERS, RALLIES, SHOTS
+from rallysdk.timeline.points import POINTS
+from rallysdk.timeline.schemas import BOX, EVENTS, PLAYERS, RALLIES, SHOTS, TABLES
 from rallysdk.timeline.timeline import About, Timeline
 
 MARGIN_S = 3.0
@@ -41,7 +45,7 @@ WRONG_CLOCK = (
 @dataclass(frozen=True)
 class Analyst:
     scorer: EventScorer
-    names: Mapping[str, Sequence[str]]
+    briefing: Briefing
     tolerance_m: float = 0.0
 
     def timeline(self, seen: Observations, about: About, scratch: Path) -> Timeline:
@@ -55,53 +59,63 @@ class Analyst:
         roster = Roster([], pl.DataFrame(), False, [])
         if sport and any(views.views):
             people = seen.read(SEEN_PEOPLE).join(clock["frame", "time_s", "take"], on="frame", maintain_order="left")
-            roster = make_roster(people, views, sport.court, self.names)
-
+            roster = make_roster(people, views, sport.court, self.briefing.names)
         scratch.mkdir(parents=True, exist_ok=True)
-        parts: dict[str, list[pl.LazyFrame]] = {"frames": [], "players": []}
-        contacts: list[Placed] = []
-        sighted = []
-        for number, first, last in seen.spans():
-            frames = clock.filter(
-                pl.col("time_s").is_between(clock["time_s"][first] - MARGIN_S, clock["time_s"][last] + MARGIN_S)
-            )
-            within, chunks = (
-                pl.col("frame").is_between(frames["frame"][0], frames["frame"][-1]),
-                range(number - 1, number + 2),
-            )
-            ball = track_ball(frames, seen.read(SEEN_BALLS, chunks).filter(within), views, size)
-            players = PLAYERS.from_rows()
-            if roster.players:
-                players = players_in_frames(frames, roster.keyframes.filter(within), seen.read(SEEN_POSES, chunks))
-            for contact in find_contacts(gather_evidence(frames, ball, players, views), self.scorer):
-                if first <= contact.frame <= last and (view := views.at(contact.frame)):
-                    when = clock["take", "since_cut_s"].row(contact.frame)
-                    contacts += filter(None, [place(contact, view, players.filter(frame=contact.frame), *when)])
-            own = (ball.times_s >= clock["time_s"][first]) & (ball.times_s <= clock["time_s"][last])
-            rows = frames["time_s"].to_numpy().searchsorted(ball.times_s[own])
-            sighted.append((frames["frame"].to_numpy()[rows], ball.times_s[own], ball.pixels[own]))
-            for name, table in (("frames", ball.frames), ("players", players)):
-                table.filter(pl.col("frame").is_between(first, last)).write_parquet(
-                    part := scratch / f"{name}-{number}.parquet"
-                )
-                parts[name].append(pl.scan_parquet(part, glob=False))
-
+        reader = _ChunkReader(seen, clock, views, size, roster, self.scorer, scratch)
+        frames, players, contacts, sighted = zip(*starmap(reader.read, seen.spans()), strict=True)
         sightings = Sightings(*map(np.concatenate, zip(*sighted, strict=True)))
-        play = EVENTS.from_rows(), SHOTS.from_rows(), RALLIES.from_rows()
-        if sport:
-            play = Umpire(sport, views, roster.doubles, self.tolerance_m, sightings).tables(
-                find_rallies(contacts, sport)
-            )
-        tables = [*map(pl.concat, parts.values()), views.table().lazy(), *(table.lazy() for table in play)]
+
         about = replace(about, sport=about.sport or found, players=roster.players, doubles=roster.doubles)
-        timeline = Timeline(about, *(table.with_columns(match_id=pl.lit(about.match_id)) for table in tables))
-        warnings = [
-            *about.warnings,
-            *_shortfalls(timeline, found),
-            *[WRONG_CLOCK] * contradicts_gravity(play[1], sightings, views),
-            *roster.warnings,
-        ]
-        return replace(timeline, about=replace(about, warnings=warnings))
+        unplayed = (table.from_rows().lazy() for table in (EVENTS, SHOTS, RALLIES, POINTS))
+        timeline = Timeline(about, pl.concat(frames), pl.concat(players), views.table().lazy(), *unplayed)
+        if sport:
+            umpire = Umpire(sport, views, roster.doubles, self.tolerance_m, sightings)
+            timeline = Referee(umpire, self.briefing).complete(timeline, [*chain(*contacts)])
+        warnings = [*timeline.about.warnings, *_shortfalls(timeline, found), *roster.warnings]
+        warnings += [WRONG_CLOCK] * contradicts_gravity(timeline.shots.collect(), sightings, views)
+        tables = (getattr(timeline, table.name).with_columns(match_id=pl.lit(about.match_id)) for table in TABLES)
+        return Timeline(replace(timeline.about, warnings=warnings), *tables)
+
+
+@dataclass(frozen=True)
+class _ChunkReader:
+    seen: Observations
+    clock: pl.DataFrame
+    views: Views
+    size: tuple[int, int]
+    roster: Roster
+    scorer: EventScorer
+    scratch: Path
+
+    def read(
+        self, number: int, first: int, last: int
+    ) -> tuple[pl.LazyFrame, pl.LazyFrame, list[Placed], tuple[Ints, Floats, Floats]]:
+        """One chunk's frames and players, its contacts, and the frames, times and pixels of its sightings."""
+        first_s, last_s = self.clock["time_s"][first], self.clock["time_s"][last]
+        frames = self.clock.filter(pl.col("time_s").is_between(first_s - MARGIN_S, last_s + MARGIN_S))
+        within = pl.col("frame").is_between(frames["frame"][0], frames["frame"][-1])
+        chunks = range(number - 1, number + 2)
+        ball = track_ball(frames, self.seen.read(SEEN_BALLS, chunks).filter(within), self.views, self.size)
+        players = PLAYERS.from_rows()
+        if self.roster.players:
+            players = players_in_frames(
+                frames, self.roster.keyframes.filter(within), self.seen.read(SEEN_POSES, chunks)
+            )
+        contacts: list[Placed] = []
+        for contact in find_contacts(gather_evidence(frames, ball, players, self.views), self.scorer):
+            if first <= contact.frame <= last and (view := self.views.at(contact.frame)):
+                when = self.clock["take", "since_cut_s"].row(contact.frame)
+                contacts += filter(None, [place(contact, view, players.filter(frame=contact.frame), *when)])
+        own = (ball.times_s >= first_s) & (ball.times_s <= last_s)
+        rows = frames["time_s"].to_numpy().searchsorted(ball.times_s[own])
+
+        def spilled(name: str, table: pl.DataFrame) -> pl.LazyFrame:
+            part = self.scratch / f"{name}-{number}.parquet"
+            table.filter(pl.col("frame").is_between(first, last)).write_parquet(part)
+            return pl.scan_parquet(part, glob=False)
+
+        sighted = frames["frame"].to_numpy()[rows], ball.times_s[own], ball.pixels[own]
+        return spilled("frames", ball.frames), spilled("players", players), contacts, sighted
 
 
 def gather_evidence(frames: pl.DataFrame, ball: BallTrack, players: pl.DataFrame, views: Views) -> Evidence:

@@ -10,7 +10,7 @@ from rallysdk.sports.skeleton import BODY, JOINTS
 from rallysdk.sports.view import CourtView
 from rallysdk.timeline.schemas import BOX, PLAYERS
 
-HELD_S = 0.15
+HELD_S = 0.21
 """A keyframe stands for the frames this near it."""
 MAX_BRIDGED_S = 1.1
 MAX_POSE_GAP_S = 0.9

@@ -23,6 +23,7 @@ CUT_COST = 1.2
 SURE_SCORE = 0.45
 """For a bounce or a net contact that the course of the rally does not call for."""
 END_SCORE = 0.25
+PAST_M, PAST_WITHIN_S = 1.0, 1.3
 SERVE_SCORE = 0.5
 BETWEEN_POINTS_S = 7.0
 """A dead ball is knocked back sooner than this."""
@@ -87,7 +88,10 @@ def find_rallies(contacts: list[Placed], sport: Sport) -> list[Rally]:
             over = returned is None or _ends_rally(stroke, sport)
             if over and len(chain) - index > 3 and returned.time_s - stroke.touches[-1].time_s < 1.5:
                 stroke, over = Stroke(hit), False  # play went straight on, so the ball was not dead
-            strokes.append(stroke)
+            if over and strokes and _went_past(stroke):
+                strokes[-1] = Stroke(strokes[-1].hit, [*strokes[-1].touches, *stroke.touches])
+            else:
+                strokes.append(stroke)
             if over:
                 first = strokes[0].hit
                 rally = Rally(strokes, _lead_in(first, between(max(ended_s, first.time_s - 1.2), first.time_s), sport))
@@ -96,6 +100,13 @@ def find_rallies(contacts: list[Placed], sport: Sport) -> list[Rally]:
                     ended_s = rally.contacts[-1].time_s
                 strokes = []
     return rallies
+
+
+def _went_past(stroke: Stroke) -> bool:
+    """A ball that next bounces well behind the one who seemed to hit it only passed them."""
+    hit, landing = stroke.hit, next(iter(stroke.touches), None)
+    behind = landing and landing.side == hit.side and abs(landing.y_m) > abs(hit.y_m) + PAST_M
+    return bool(behind and landing and landing.time_s - hit.time_s < PAST_WITHIN_S)
 
 
 def _time_s(placed: Placed) -> float:

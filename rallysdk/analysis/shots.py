@@ -1,6 +1,7 @@
 """Pair each hit with the end of its flight, and fill the events, shots and rallies tables."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +19,7 @@ from rallysdk.sports import Sport
 from rallysdk.timeline.schemas import EVENTS, FITTED, RALLIES, SHOTS, error_column
 
 Row = dict[str, Any]
+Reviewed = tuple[Rally, list[Reading]]
 BALL_ERROR_PX = 1.5
 """At 720p: how far off the middle of a blurred ball is, at best."""
 MIN_PLANAR_SPEED_KMH = 1.0
@@ -33,11 +35,19 @@ class Umpire:
     tolerance_m: float = 0.0
     sightings: Sightings = field(default_factory=Sightings)
 
-    def tables(self, rallies: list[Rally]) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-        """`EVENTS`, `SHOTS` and `RALLIES`."""
+    def review(self, rallies: list[Rally]) -> list[Reviewed]:
+        """Each rally as its flights show it."""
+        return [Reviewer(self.views, self.sightings).review(rally) for rally in rallies]
+
+    def tables(
+        self, reviewed: list[Reviewed], served: Collection[int] = ()
+    ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+        """`EVENTS`, `SHOTS` and `RALLIES`, before strokes and scoring. `served` numbers further rallies that start
+        with a serve.
+        """
         events, shots, summaries = [], [], []
-        for number, rally in enumerate(rallies, 1):
-            rally, own = self._until_decided(rally)
+        for number, (rally, readings) in enumerate(reviewed, 1):
+            rally, own = self._until_decided(rally, readings, served=rally.served or number in served)
             events += [_event(placed) | {"rally": number} for placed in rally.contacts]
             shots += [shot | {"rally": number, "shot": count} for count, shot in enumerate(own, 1)]
             first, last = rally.strokes[0].hit, rally.contacts[-1]
@@ -49,18 +59,16 @@ class Umpire:
                     "start_s": first.time_s,
                     "end_s": last.time_s,
                     "shots": len(own),
-                    "server": first.player if rally.served else None,
-                    "winner": self._winner(rally, own[-1]),
+                    "server": first.player if own[0]["stroke"] else None,
                 }
             )
         return EVENTS.from_rows(events), SHOTS.from_rows(shots), RALLIES.from_rows(summaries)
 
-    def _until_decided(self, rally: Rally) -> tuple[Rally, list[Row]]:
+    def _until_decided(self, rally: Rally, readings: list[Reading], *, served: bool) -> tuple[Rally, list[Row]]:
         """The rally's shots. Sending back a ball that was plainly out is not one of them."""
-        rally, readings = Reviewer(self.views, self.sightings).review(rally)
         returns = [*(stroke.hit for stroke in rally.strokes[1:]), None]
         shots = [
-            self._shot(stroke, returned, reading, serve=rally.served and not count) | _fitted(reading)
+            self._shot(stroke, returned, reading, serve=served and not count) | _fitted(reading)
             for count, (stroke, returned, reading) in enumerate(zip(rally.strokes, returns, readings, strict=True))
         ]
         if (
@@ -119,17 +127,6 @@ class Umpire:
         serve_from_x_m = float(np.nan_to_num(hit.x_m)) if serve else None
         area = target_area(self.sport.court, from_side=hit.side, doubles=self.doubles, serve_from_x_m=serve_from_x_m)
         return call_landing(self.sport, area, place_m, others_m, tolerance_m=self.tolerance_m)
-
-    def _winner(self, rally: Rally, last: Row) -> str | None:
-        stroke = rally.strokes[-1]
-        if last.get("call") is None or last.get("close"):
-            return None
-        if last["call"] == "in":
-            bounces = sum(touch.side != stroke.hit.side for touch in stroke.touches)
-            return stroke.hit.player if bounces > self.sport.ball.plays_on_after_bounce else None
-        if last["stroke"] == "serve" and self.sport.serve_attempts > 1:
-            return None  # a fault, and there may be another serve to come
-        return stroke.hit.opponent
 
 
 def _fitted(reading: Reading) -> Row:

@@ -4,20 +4,20 @@ import hashlib
 import json
 import tempfile
 import uuid
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from rallysdk.analysis.assemble import Analyst
+from rallysdk.analysis.briefing import Briefing
 from rallysdk.analysis.contacts import EventNetwork, EventScorer
 from rallysdk.api.match import Match, StrPath
 from rallysdk.api.retimed import Retimed, on_video_clock, progress_on_video_clock
 from rallysdk.api.settings import Settings
-from rallysdk.errors import SettingsError, VideoError
+from rallysdk.errors import VideoError
 from rallysdk.inference import Model, choose_device
-from rallysdk.sports import SPORTS
 from rallysdk.timeline.folder import MatchFolder
 from rallysdk.timeline.timeline import About, Source
 from rallysdk.video.reader import Video
@@ -32,6 +32,8 @@ from rallysdk.vision.people import PeopleNetwork
 from rallysdk.vision.pose import PoseNetwork
 
 Names = str | Sequence[str]
+TABLE_MODELS = ("events", "strokes")
+"""They see no pixels, so observations do not depend on them, and they are too small to gain from a GPU."""
 
 
 class Analyzer:
@@ -54,7 +56,7 @@ class Analyzer:
         self._reusable = all(stage is None for stage in (court, people, pose, ball))
 
         def load(role: str, kind: str | None = None, path: Path | None = None) -> Model:
-            model = Model(kind or role, path and Path(path), device="cpu" if role == "events" else self.device)
+            model = Model(kind or role, path and Path(path), device="cpu" if role in TABLE_MODELS else self.device)
             self._hashes[role] = model.sha256
             return model
 
@@ -74,6 +76,7 @@ class Analyzer:
             voter=BallNetwork(load("vote", "ball", settings.vote_model)) if settings.vote_model else None,
         )
         self._scorer = events or EventNetwork(load("events"))
+        load("strokes")
 
     def analyze(
         self,
@@ -83,13 +86,14 @@ class Analyzer:
         sport: str | None = None,
         near: Names = (),
         far: Names = (),
+        hands: Mapping[str, str] | None = None,
+        format: str | None = None,
+        score: str | None = None,
         court_points: CourtPoints | None = None,
         progress: Progress | None = None,
     ) -> Match:
         """As `rallysdk.analyze`."""
-        names = _checked_names(near, far)
-        if sport is not None and sport not in SPORTS:
-            raise SettingsError(f"The sport must be {' or '.join(SPORTS)}, not {sport!r}.")
+        briefing = Briefing(sport, {"near": _listed(near), "far": _listed(far)}, dict(hands or {}), format, score)
         source = Video(Path(video))
         if source.is_picture:
             raise VideoError(f"{video} is a picture, not a video. `rally court` checks a picture's court.")
@@ -102,11 +106,11 @@ class Analyzer:
             folder = MatchFolder(Path(path))
             with folder.writing():
                 sha256 = source.sha256()
-                seen = folder.observations(self._key(sha256, sport, points, *[slowing] * (slowing != 1)))
+                seen = folder.observations(self._key(sha256, sport, points, slowing))
                 observer = Observer(backends, self.settings.recovery, sport)
                 watched = observer.observe(Retimed(source, slowing), seen, progress)
-                about = self._about(source, sha256, watched, {"sport": sport, "court_points": points, **names})
-                analyst = Analyst(self._scorer, names, self.settings.line_tolerance_m)
+                about = self._about(source, sha256, watched, asdict(briefing) | {"court_points": points})
+                analyst = Analyst(self._scorer, briefing, self.settings.line_tolerance_m)
                 folder.publish(on_video_clock(analyst.timeline(seen, about, folder.scratch), slowing), seen)
                 return Match(folder.read())
 
@@ -127,7 +131,7 @@ class Analyzer:
 
     def _key(self, *about_video: object) -> str:
         """Stands for all that observations depend on. An app's backend may change unseen, so it allows no reuse."""
-        models = {role: sha256 for role, sha256 in self._hashes.items() if role != "events"}
+        models = {role: sha256 for role, sha256 in self._hashes.items() if role not in TABLE_MODELS}
         parts = [OBSERVER_VERSION, about_video, models, self.settings.recovery, self._reusable or uuid.uuid4().hex]
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
 
@@ -139,6 +143,9 @@ def analyze(
     sport: str | None = None,
     near: Names = (),
     far: Names = (),
+    hands: Mapping[str, str] | None = None,
+    format: str | None = None,
+    score: str | None = None,
     court_points: CourtPoints | None = None,
     settings: Settings | None = None,
     progress: Progress | None = None,
@@ -147,22 +154,23 @@ def analyze(
 
     Files are kept only in `out`, where a later run reuses or resumes what still holds. `near` and `far` name the
     players by the end where they start; in doubles give two each, the one on the camera's left first.
+    `hands` gives `left` or `right` by name; `format` and `score` (at the first point) are as in docs/score.md.
     Where no court is found, `court_points` gives four or more named points in pixels, and needs `sport`.
     Raises a `RallyError` if the video cannot be read or `out` cannot be written.
     """
     return Analyzer(settings).analyze(
-        video, out=out, sport=sport, near=near, far=far, court_points=court_points, progress=progress
+        video,
+        out=out,
+        sport=sport,
+        near=near,
+        far=far,
+        hands=hands,
+        format=format,
+        score=score,
+        court_points=court_points,
+        progress=progress,
     )
 
 
-def _checked_names(near: Names, far: Names) -> dict[str, list[str]]:
-    names = {
-        end: [name.strip() for name in ([given] if isinstance(given, str) else given)]
-        for end, given in (("near", near), ("far", far))
-    }
-    everyone = [*names["near"], *names["far"]]
-    if max(map(len, names.values())) > 2:
-        raise SettingsError("An end has at most two players. Give one name for singles and two for doubles.")
-    if "" in everyone or len(set(everyone)) < len(everyone):
-        raise SettingsError("Each player needs a name of their own, so that their figures stay apart.")
-    return names
+def _listed(names: Names) -> list[str]:
+    return [name.strip() for name in ([names] if isinstance(names, str) else names)]

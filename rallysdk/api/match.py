@@ -6,8 +6,10 @@ from pathlib import Path
 
 import polars as pl
 
+from rallysdk.analysis.match_statistics import STATISTICS, match_statistics
 from rallysdk.api.output import check_report_path, drafting
 from rallysdk.report.html import render_html
+from rallysdk.sports import SPORTS
 from rallysdk.timeline.folder import MatchFolder
 from rallysdk.timeline.timeline import About, Timeline
 
@@ -56,6 +58,20 @@ class Match:
     @cached_property
     def rallies(self) -> pl.DataFrame:
         return self._timeline.rallies.collect()
+
+    @cached_property
+    def points(self) -> pl.DataFrame:
+        return self._timeline.points.collect()
+
+    @cached_property
+    def statistics(self) -> pl.DataFrame:
+        """A row for each figure, player and set, with its count: see docs/score.md."""
+        if self.sport is None:
+            return STATISTICS.from_rows()
+        per_frame = self._timeline.players, self._timeline.frames
+        return match_statistics(
+            self.points, self.shots, self.rallies, *per_frame, self.about.players, SPORTS[self.sport]
+        )
 
     def report(self, path: StrPath) -> Path:
         """Write the report, one self-contained HTML file."""

@@ -46,4 +46,5 @@ def on_video_clock(timeline: Timeline, slowing: float) -> Timeline:
         events=slowed(timeline.events, "time_s"),
         shots=slowed(timeline.shots, "hit_time_s"),
         rallies=slowed(timeline.rallies, "start_s", "end_s"),
+        points=slowed(timeline.points, "start_s", "serve_s", "end_s"),
     )

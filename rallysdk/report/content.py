@@ -41,6 +41,9 @@ class Content:
     rally_lengths: list[statistics.RallyLength]
     rallies: list[Row]
     shots: list[Row]
+    score: str | None
+    """After the last point, as far as it is known."""
+    doubtful_points: int
 
 
 def gather(timeline: Timeline) -> Content:
@@ -58,6 +61,7 @@ def gather(timeline: Timeline) -> Content:
     distances = statistics.distances(timeline.players, timeline.frames, timeline.rallies)
     coverage = statistics.coverage(timeline.players, timeline.rallies, cell_m=cell_m)
     rallies = statistics.rally_results(timeline.rallies, team_of)
+    points = timeline.points.select("score", "doubtful").collect()
     return Content(
         about=about,
         sport=sport,
@@ -80,6 +84,8 @@ def gather(timeline: Timeline) -> Content:
         rally_lengths=statistics.rally_lengths(rallies),
         rallies=rallies.to_dicts(),
         shots=shots.to_dicts(),
+        score=points["score"][-1] if len(points) else None,
+        doubtful_points=int(points["doubtful"].sum()),
     )
 
 

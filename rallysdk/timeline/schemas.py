@@ -6,6 +6,8 @@ import polars as pl
 
 from rallysdk.sports import CORNER_NAMES
 from rallysdk.sports.skeleton import JOINTS
+from rallysdk.timeline.points import POINTS, RALLY_SCORING
+from rallysdk.timeline.strokes import STROKE_COLUMNS
 from rallysdk.timeline.table import Column, Table
 
 MATCH_ID = {"match_id": Column(pl.String, "The first 16 hex digits of the video's SHA-256")}
@@ -126,7 +128,7 @@ SHOTS = Table(
         "shot": Column(pl.Int32, "The shot's number in the rally, from 1"),
         "player": Column(pl.String, "Who hit it"),
         "side": Column(pl.String, "`near` or `far`: the end it was hit from"),
-        "stroke": Column(pl.String, "`serve`; null for other strokes, which are not told apart"),
+        **STROKE_COLUMNS,
         "call": Column(pl.String, "`in`, `out` or `net`; null if played before landing, or unknown"),
         "close": Column(pl.Boolean, "Whether the landing is too near a line to be sure of the call"),
         "margin_m": Column(pl.Float32, "Metres from the landing to the nearest boundary; negative is outside"),
@@ -169,8 +171,9 @@ RALLIES = Table(
         "end_s": Column(pl.Float64, "The time of its last contact, in seconds"),
         "shots": Column(pl.Int32, "How many hits it has"),
         "server": Column(pl.String, "Who served; null if the serve was not seen"),
-        "winner": Column(pl.String, "Who won it; null unless its ending was seen and is beyond doubt"),
+        "winner": Column(pl.String, "Who won the point that it ended; in doubles, one of the pair; null if unknown"),
+        **RALLY_SCORING,
     },
 )
 
-TABLES = (FRAMES, PLAYERS, COURTS, EVENTS, SHOTS, RALLIES)
+TABLES = (FRAMES, PLAYERS, COURTS, EVENTS, SHOTS, RALLIES, POINTS)

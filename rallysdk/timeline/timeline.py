@@ -28,6 +28,8 @@ class Player:
     starts: str
     """`near` or `far`: the end where they were first seen."""
     thumbnail_jpeg_base64: str | None = None
+    hand: str | None = None
+    """`left` or `right`, if given or clear from the play."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,8 @@ class About:
     source: Source
     players: list[Player] = field(default_factory=list)
     doubles: bool = False
+    format: str | None = None
+    """The scoring format, if given or clear from the play."""
     models: dict[str, str] = field(default_factory=dict)
     """Each model's SHA-256."""
     settings: dict[str, Any] = field(default_factory=dict)
@@ -59,3 +63,4 @@ class Timeline:
     events: pl.LazyFrame
     shots: pl.LazyFrame
     rallies: pl.LazyFrame
+    points: pl.LazyFrame

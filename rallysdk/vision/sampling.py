@@ -12,6 +12,7 @@ from rallysdk.arrays import Picture
 from rallysdk.video.frame import Frame
 
 GROUP_FRAMES = 6
+MAX_GROUP_S = 0.27
 MIN_STEP_S = 0.0255
 """Faster video is thinned to the 25 to 39 frames a second that the ball network knows."""
 MAX_STEP_S = 0.2
@@ -60,7 +61,8 @@ def groups(frames: Iterable[Frame]) -> Iterator[Group]:
                 if not unchanged:
                     changes.append(changed)
             if not row["repeat"]:
-                if row["cut"] or len(group.frames) == GROUP_FRAMES:
+                stale = bool(group.frames) and frame.time_s - group.frames[0].time_s > MAX_GROUP_S
+                if row["cut"] or stale or len(group.frames) == GROUP_FRAMES:
                     yield group
                     group = Group()
                 group.frames.append(frame)

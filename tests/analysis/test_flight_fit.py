@@ -43,7 +43,7 @@ class Scene:
         seen = self.view.camera.shows(self.pixels)
         sightings = Sightings(np.flatnonzero(seen), self.times_s[seen], self.pixels[seen])
         umpire = Umpire(self.view.sport, Views.fixed(self.view), sightings=sightings)
-        self.events, shots, _ = umpire.tables(find_rallies(self.contacts, self.view.sport))
+        self.events, shots, _ = umpire.tables(umpire.review(find_rallies(self.contacts, self.view.sport)))
         return shots.to_dicts()
 
     def truth(self, number):

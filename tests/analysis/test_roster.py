@@ -93,7 +93,7 @@ def test_someone_who_stands_and_jumps_covers_no_ground():
 def test_boxes_are_interpolated_and_an_absent_player_is_missing():
     rows = in_frames(roster(person(RED, 0, -12, times_s=(0, 4)), person(RED, 0, -12, times_s=(8, 12))))
     assert rows["box_source"].head(7).to_list() == ["measured", *["interpolated"] * 5, "measured"]
-    assert rows.filter(pl.col("frame").is_between(120, 235)).is_empty()
+    assert rows.filter(pl.col("frame").is_between(121, 233)).is_empty()
 
 
 def test_each_pose_says_where_it_came_from():

@@ -5,12 +5,14 @@ from hypothesis import strategies as st
 
 from rallysdk.analysis.calls import call_landing, target_area
 from rallysdk.analysis.contacts import Contact
+from rallysdk.analysis.points import score_match
 from rallysdk.analysis.rallies import Placed, find_rallies
 from rallysdk.analysis.shots import Umpire
 from rallysdk.analysis.views import Views
 from rallysdk.simulate.cameras import broadcast_camera
 from rallysdk.sports import BADMINTON, TENNIS
 from rallysdk.sports.view import CourtView
+from rallysdk.timeline.timeline import Player
 
 
 @pytest.mark.parametrize(
@@ -53,7 +55,13 @@ def play(sport, *script):
         pixel, other = view.camera.project(np.array([x, y, 0.0])), "near" if y > 0 else "far"
         contact = Contact(time_s, round(30 * time_s), kind, side, *confidence or [0.9], what == "serve", pixel, 0, True)
         contacts.append(Placed(contact, side, x, y, 0, time_s, side, other))
-    return Umpire(sport, Views.fixed(view)).tables(find_rallies(contacts, sport))
+    umpire = Umpire(sport, Views.fixed(view))
+    events, shots, rallies = umpire.tables(umpire.review(find_rallies(contacts, sport)))
+    return (
+        events,
+        shots,
+        score_match(events, shots, rallies, [Player(end, end) for end in ("near", "far")], sport).rallies,
+    )
 
 
 SERVE = (10.0, "serve", 1, -12), (10.5, "bounce", -2, 5), (11.0, "hit", -3, 12)
@@ -78,6 +86,9 @@ def test_a_volleyed_ball_ends_at_the_next_hit_and_has_no_call():
     ("ending", "call", "winner"),
     [
         pytest.param([(12.0, "bounce", 2, -9), (13.0, "bounce", 3, -16)], "in", "far", id="winner"),
+        pytest.param(
+            [(12.0, "bounce", 2, -9), (12.4, "hit", 3, -12), (13.0, "bounce", 3, -18)], "in", "far", id="flew past"
+        ),
         pytest.param([(12.0, "bounce", 2, -9)], "in", None, id="video ends first"),
         pytest.param([(12.0, "bounce", 2, -13)], "out", "near", id="long"),
         pytest.param([(12.0, "bounce", 2, -11.97)], "out", None, id="too close to say"),

@@ -11,7 +11,7 @@ from rallysdk.simulate.cameras import broadcast_camera
 from rallysdk.sports import BADMINTON, TENNIS
 from rallysdk.sports.skeleton import JOINTS, MIRRORED
 from rallysdk.sports.view import CourtView
-from rallysdk.timeline.schemas import BOX, COURTS, EVENTS, PLAYERS, SHOTS
+from rallysdk.timeline.schemas import BOX, EVENTS, PLAYERS, SHOTS
 from rallysdk.timeline.strokes import STROKE_COLUMNS
 
 SIZE_PX = (1280, 720)
@@ -48,8 +48,7 @@ def named(sport, *rally, first="near", left_handed=False, posed=True, hands=None
             {"frame": frame, "pose": pose.tolist() if posed else None} | who | dict(zip(BOX, box, strict=True))
         )
     tables = SHOTS.from_rows(shots), EVENTS.from_rows(events), PLAYERS.from_rows(players).lazy()
-    courts = Views.fixed(CourtView(sport, camera)).table()
-    return name_strokes(*tables, courts, sport=sport, size_px=SIZE_PX, hands=hands)
+    return name_strokes(*tables, Views.fixed(CourtView(sport, camera)), sport=sport, hands=hands)
 
 
 @pytest.mark.parametrize("first", ["near", "far"])
@@ -153,7 +152,7 @@ def test_direction_and_depth_from_the_right_of_the_court(sport, x_m, y_m, column
 
 @pytest.mark.parametrize("sport", [TENNIS, BADMINTON], ids=lambda sport: sport.name)
 def test_no_play_gives_an_empty_table(sport):
-    tables = SHOTS.from_rows(), EVENTS.from_rows(), PLAYERS.from_rows().lazy(), COURTS.from_rows()
-    shots, hands = name_strokes(*tables, sport=sport, size_px=SIZE_PX)
+    tables = SHOTS.from_rows(), EVENTS.from_rows(), PLAYERS.from_rows().lazy(), Views(np.array([0]), [None])
+    shots, hands = name_strokes(*tables, sport=sport)
     assert shots.is_empty() and hands == {}
     assert shots.select(*STROKE_COLUMNS).schema == pl.Schema({n: c.dtype for n, c in STROKE_COLUMNS.items()})

@@ -17,7 +17,7 @@ def test_slow_motion_is_pointed_out(analyzer, half_speed):
 
 def test_the_capture_rate_gives_true_speeds_at_the_videos_own_times(half_speed, stored_match):
     match = rallysdk.analyze(half_speed, settings=rallysdk.Settings(capture_fps=60))
-    usual = rallysdk.load(stored_match).shots.head(3)
+    usual = rallysdk.load(stored_match).shots
     assert match.warnings == []
     np.testing.assert_allclose(match.shots["launch_speed_kmh"], usual["launch_speed_kmh"], rtol=0.05)
     np.testing.assert_allclose(match.shots["hit_time_s"], 2 * usual["hit_time_s"], atol=0.1)

@@ -62,6 +62,9 @@ def test_two_videos_of_one_name_do_not_share_a_folder(rally, tmp_path):
         (["a.mp4", "--near", "A", "--near", "B", "--near", "C"], "at most two"),
         (["a.mp4", "--ball-model", "notes.txt"], "not an ONNX model"),
         (["a.mp4", "--ball-model", inference.MODELS / "court.onnx"], "not a ball model"),
+        (["a.mp4", "--near", "Ann", "--hand", "Anne=left"], "who is not named"),
+        (["a.mp4", "--near", "Ann", "--hand", "Ann=both"], "left or right"),
+        (["a.mp4", "--score", "love all over"], "is not the score"),
         (["a.mp4", "--line-tolerance-m", "12"], "from 0 to 1"),
         (["a.mp4", "--device", "cuda"], "CUDA cannot be used"),
     ],
@@ -131,3 +134,14 @@ def test_eval_scores_a_users_labels(rally, short_film, tmp_path):
         )
         (tmp_path / "a_ball.csv").write_text("\n".join(["Frame,Visibility,X,Y", *rows]))
         assert low <= float(rally("eval", "a_ball.csv")[1].split()[-2]) <= high
+
+
+def test_a_given_score_and_hand_reach_the_tables_and_the_report(rally, short_film, stored_match, tmp_path):
+    shutil.copytree(stored_match, tmp_path / "match")
+    given = "--near", "Ann", "--hand", "Ann=Left", "--format", "best of 3", "--score", "6-4 2-2 0-0, near serving"
+    assert rally("analyze", short_film[1], "--out", "match", "--report", "out.html", *given)[0] == 0
+    match = rallysdk.load("match")
+    assert match.about.players[0].hand == "left"
+    assert match.points["server", "winner", "score"].rows() == [("Ann", "Ann", "6-4 2-2 15-0")]
+    assert match.statistics.filter(player="Ann", statistic="first_serves_in", set=2)["count", "of"].rows() == [(1, 1)]
+    assert "6-4 2-2 15-0" in (tmp_path / "out.html").read_text("utf-8")

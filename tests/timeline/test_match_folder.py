@@ -29,7 +29,7 @@ def test_each_table_is_stored_as_declared(stored_match, table):
     assert not any(column.is_nan().any() for column in rows if column.dtype.is_float())
 
 
-@pytest.mark.parametrize("survived", range(9))
+@pytest.mark.parametrize("survived", range(len(TABLES) + 3))
 def test_a_writer_that_dies_leaves_the_old_timeline_or_the_new(folder, short_film, analyzer, monkeypatch, survived):
     moves = iter(range(survived))
 
@@ -47,7 +47,7 @@ def test_a_writer_that_dies_leaves_the_old_timeline_or_the_new(folder, short_fil
         try:
             analyzer.analyze(short_film[1], out=folder, near="Cy", far="Di")
         except KeyboardInterrupt:
-            assert survived < 8
+            assert survived < len(TABLES) + 2
     assert names(folder) == ({"Cy", "Di"} if survived else {"Ann", "Bo"})
     analyzer.analyze(short_film[1], out=folder, near="Ed", far="Flo")
     assert names(folder) == {"Ed", "Flo"}

@@ -27,6 +27,8 @@ ONE_BOUNCE_WINS = 0.6
 """A ball that lands in and is then lost from sight may yet have been returned."""
 SECOND_BOUNCE_S = 1.6
 """A lone bounce this long after the hit may be the second, if the ball is one that plays on."""
+AT_NET_M = 0.6
+"""Which side of the net a bounce this near it was on cannot be told."""
 SURE_HIT = 0.7
 WRONG_SERVER = 0.01
 CENTRAL = 0.17
@@ -103,7 +105,11 @@ def _with_contacts(shots: pl.DataFrame, events: pl.DataFrame, court: Court) -> p
         events.sort("time_s", maintain_order=True)
         .with_columns(hit_time_s=pl.when(hit).then("time_s").forward_fill().over("rally"))
         .group_by("rally", "hit_time_s")
-        .agg(pl.col("confidence").first(), bounces=beyond.sum(), reply_in=inside.filter(back).first())
+        .agg(
+            pl.col("confidence").first(),
+            bounces=(beyond & (pl.col("y_m").abs() > AT_NET_M)).sum(),
+            reply_in=inside.filter(back).first(),
+        )
     )
     joined = shots.join(contacts, on=["rally", "hit_time_s"], how="left").sort("hit_time_s")
     return joined.with_columns(pl.col("confidence").fill_null(1), pl.col("bounces").fill_null(0))

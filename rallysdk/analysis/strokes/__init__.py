@@ -33,18 +33,17 @@ def name_strokes(
     shots: pl.DataFrame,
     events: pl.DataFrame,
     players: pl.LazyFrame,
-    courts: pl.DataFrame,
+    views: Views,
     *,
     sport: Sport,
-    size_px: tuple[int, int],
     hands: Mapping[str, str] | None = None,
 ) -> Strokes:
     """Fill `STROKE_COLUMNS` of `shots`, which are in order of time. A shot that is already a serve stays one.
 
-    `size_px` is the picture's width and height. `hands` gives `left` or `right` by name, in place of inferring it.
+    `hands` gives `left` or `right` by name, in place of inferring it.
     """
     given, two_winged = checked_hands(hands or {}), "backhand" in sport.strokes
-    swings = measure_swings(shots, events, players, _views(courts, sport, size_px))
+    swings = measure_swings(shots, events, players, views)
     right = right_handedness(shots, swings, two_winged=two_winged)
     right |= {name: float(hand == "right") for name, hand in given.items()}
     if two_winged:
@@ -66,11 +65,6 @@ def name_strokes(
         shots.cast({name: column.dtype for name, column in STROKE_COLUMNS.items()}),
         {name: hand_of(right[name]) if name in right else None for name in names},
     )
-
-
-def _views(courts: pl.DataFrame, sport: Sport, size_px: tuple[int, int]) -> Views:
-    in_view = pl.when(pl.col("focal_px").is_not_null()).then(pl.lit(sport.name))
-    return Views.of(courts.with_columns(sport=in_view, support=1.0, dark_paint=False), sport, size_px)
 
 
 @cache

@@ -1,0 +1,48 @@
+"""From contacts to what was played: shots with their flights and strokes, rallies, and points."""
+
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from rallysdk.analysis.briefing import Briefing
+from rallysdk.analysis.points import score_match
+from rallysdk.analysis.rallies import Placed, find_rallies
+from rallysdk.analysis.shots import Umpire
+from rallysdk.analysis.strokes import Strokes, name_strokes
+from rallysdk.timeline.schemas import RALLIES
+from rallysdk.timeline.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class Referee:
+    umpire: Umpire
+    briefing: Briefing
+
+    def complete(self, timeline: Timeline, contacts: list[Placed]) -> Timeline:
+        """Fill in the tables of play, given those of frames, players and courts."""
+        about, sport = timeline.about, self.umpire.sport
+        reviewed = self.umpire.review(find_rallies(contacts, sport))
+        events, shots, rallies = self.umpire.tables(reviewed)
+        strokes = self._strokes(timeline, events, shots)
+        # A serve that only its stroke gives away is called again, against the service box.
+        late = strokes.shots.filter(pl.col("stroke").eq("serve") & shots["stroke"].is_null(), shot=1)["rally"]
+        if len(late):
+            events, shots, rallies = self.umpire.tables(reviewed, served=set(late))
+            strokes = self._strokes(timeline, events, shots)
+        scored = score_match(
+            events, strokes.shots, rallies, about.players, sport, format=self.briefing.format, score=self.briefing.score
+        )
+        players = [replace(player, hand=strokes.hands.get(player.name)) for player in about.players]
+        return replace(
+            timeline,
+            about=replace(about, players=players, format=scored.format, warnings=[*about.warnings, *scored.warnings]),
+            events=events.lazy(),
+            shots=strokes.shots.lazy(),
+            rallies=RALLIES.conform(scored.rallies).lazy(),
+            points=scored.points.lazy(),
+        )
+
+    def _strokes(self, timeline: Timeline, events: pl.DataFrame, shots: pl.DataFrame) -> Strokes:
+        return name_strokes(
+            shots, events, timeline.players, self.umpire.views, sport=self.umpire.sport, hands=self.briefing.hands
+        )
