@@ -1,8 +1,10 @@
 """What the user says about a match, checked before any long work."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from rallysdk.analysis.roster import default_name
 from rallysdk.analysis.strokes import checked_hands
 from rallysdk.errors import SettingsError
 from rallysdk.sports import SPORTS
@@ -25,6 +27,12 @@ class Briefing:
             raise SettingsError("An end has at most two players. Give one name for singles and two for doubles.")
         if "" in everyone or len(set(everyone)) < len(everyone):
             raise SettingsError("Each player needs a name of their own, so that their figures stay apart.")
+        for end, team in self.names.items():
+            for member, name in enumerate(team):
+                if re.fullmatch(r"(Near|Far) player( [12])?", name) and name not in (
+                    default_name(end, member, doubles=d) for d in (False, True)
+                ):
+                    raise SettingsError(f"{name!r} is what another player is called by default. Choose another name.")
         if strangers := [name for name in checked_hands(self.hands) if name not in everyone]:
             raise SettingsError(f"A hand is given for {strangers[0]!r}, who is not named. Add --near or --far.")
         self._check_scoring()

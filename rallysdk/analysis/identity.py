@@ -32,15 +32,17 @@ def identify(players: pl.DataFrame, *, doubles: bool) -> Identities:
     ends = players.group_by("time_s", "side", maintain_order=True).agg(pl.col("run").min(), *looks)
     both = ends.filter(side="near").join(ends.filter(side="far"), on="time_s", maintain_order="left")
     contrast = both.select(pl.col(f"look{part}") - pl.col(f"look{part}_right") for part in range(6)).to_numpy()
-    # Ends can only have changed where both were lost from sight, or crossed the net.
-    breaks = both.select((pl.col("run", "run_right").diff() != 0).fill_null(False)).min_horizontal().to_numpy()
+    # Ends can only have changed where someone was lost from sight or crossed the net. A bystander may stand in
+    # for a while, so the two ends need not change at one moment; where they do, like kit leaves real doubt.
+    renewed = both.select((pl.col("run", "run_right").diff() != 0).fill_null(False))
+    breaks, may_change = renewed.min_horizontal().to_numpy(), renewed.max_horizontal().to_numpy()
     times_s, swapped, doubtful_s = both["time_s"].to_numpy(), np.zeros(len(both), bool), []
     if len(both):
         first = np.median(contrast[:FIRST_KEYFRAMES][np.cumsum(breaks)[:FIRST_KEYFRAMES] == 0], axis=0)
         if np.linalg.norm(first) < ALIKE:
             doubtful_s = times_s[breaks].tolist()
         else:
-            swapped = _changes_of_ends(np.clip(contrast @ first / (first @ first) + 0.15, -1, 1), breaks)
+            swapped = _changes_of_ends(np.clip(contrast @ first / (first @ first) + 0.15, -1, 1), may_change)
     # A run belongs to one team throughout: the one that is at its end for most of it.
     latest = np.searchsorted(times_s, players["time_s"].to_numpy(), "right")
     at_other_end = pl.lit(pl.Series(np.append(False, swapped)[latest])).alias("swapped")

@@ -18,10 +18,10 @@ PARTNER_MERIT = 0.3
 
 
 def choose_players(
-    people: pl.DataFrame, views: Views, court: Court, *, doubles: bool = False
+    people: pl.DataFrame, views: Views, court: Court, *, doubles: bool | None = None
 ) -> tuple[pl.DataFrame, bool]:
-    """The players among `SEEN_PEOPLE` (with `time_s` and `take`), and whether they play doubles,
-    which is worked out unless it is given.
+    """The players among `SEEN_PEOPLE` (with `time_s` and `take`), and whether it looks like doubles,
+    which decides how many there are unless `doubles` does.
 
     Adds `side`, the feet as `x_m` and `y_m`, and `run`: a number shared while one person is followed at one end.
     """
@@ -51,14 +51,16 @@ def choose_players(
     people = people.with_columns(rank=pl.col("standing").rank("ordinal", descending=True).over("frame", "side"))
 
     convincing = people.filter(pl.col("merit") > PARTNER_MERIT)
-    doubles = doubles or all(
+    looks_doubles = all(
         len(convincing.filter(side=side, rank=2)) > 0.35 * len(convincing.filter(side=side, rank=1))
         for side in ("near", "far")
     )
-    players = people.filter(pl.col("rank") <= 1 + doubles, pl.col("standing") > MIN_MERIT)
+    players = people.filter(
+        pl.col("rank") <= 1 + (looks_doubles if doubles is None else doubles), pl.col("standing") > MIN_MERIT
+    )
     broken = (pl.col("side") != pl.col("side").shift()) | (pl.col("time_s").diff() > MAX_UNSEEN_S)
     piece = broken.fill_null(False).cum_sum().over("track")
-    return players.with_columns(run=pl.struct("track", piece.alias("piece")).rank("dense")), doubles
+    return players.with_columns(run=pl.struct("track", piece.alias("piece")).rank("dense")), looks_doubles
 
 
 def _link(people: pl.DataFrame) -> Ints:

@@ -155,7 +155,7 @@ def _too_soon_cost(hits: list[Placed], last: int, hit: Placed) -> float:
 
 
 def _touches(hit: Placed, candidates: list[Placed], returned: Placed | None, sport: Sport) -> list[Placed]:
-    candidates = [c for c in candidates if c.take == hit.take]
+    candidates = [c for c in candidates if c.take in (hit.take, (returned or hit).take)]
     beyond = [
         c
         for c in candidates

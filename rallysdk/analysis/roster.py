@@ -22,20 +22,29 @@ class Roster:
     warnings: list[str]
 
 
+def default_name(end: str, member: int, *, doubles: bool) -> str:
+    return f"{end.title()} player {member + 1}" if doubles else f"{end.title()} player"
+
+
 def make_roster(people: pl.DataFrame, views: Views, court: Court, names: Mapping[str, Sequence[str]]) -> Roster:
     """From `SEEN_PEOPLE` with `time_s` and `take`. `names` are by starting end, from the camera's left."""
-    chosen, doubles = choose_players(people, views, court, doubles=any(len(given) > 1 for given in names.values()))
+    counts = [len(names.get(end, ())) for end in ("near", "far")]
+    declared = True if max(counts) > 1 else False if min(counts) == 1 else None
+    chosen, looks_doubles = choose_players(people, views, court, doubles=declared)
+    doubles = looks_doubles if declared is None else declared
     identities = identify(steady_feet(chosen, views), doubles=doubles)
     players, keyframes = [], identities.players.with_columns(player=pl.lit(None, pl.String))
     for team in ("near", "far"):
         for member in range(1 + doubles):
             given = names.get(team, ())
-            name = given[member] if member < len(given) else f"{team.title()} player{f' {member + 1}' * doubles}"
+            name = given[member] if member < len(given) else default_name(team, member, doubles=doubles)
             own = (pl.col("team") == team) & (pl.col("member") == member)
             keyframes = keyframes.with_columns(player=pl.when(own).then(pl.lit(name)).otherwise("player"))
             if len(rows := keyframes.filter(own)):
                 players.append(Player(name, team, _thumbnail(rows)))
     warnings = []
+    if looks_doubles and not doubles:
+        warnings.append("This looks like doubles, but is analysed as singles, since each end was given one name.")
     if doubtful_s := identities.doubtful_s:
         first = f"{int(doubtful_s[0] // 60)}:{int(doubtful_s[0] % 60):02d}"
         warnings.append(f"Players wear such similar kit that their names may be swapped from {first} on.")

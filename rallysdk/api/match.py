@@ -77,7 +77,7 @@ class Match:
         """Write the report, one self-contained HTML file."""
         check_report_path(path := Path(path))
         with drafting(path) as draft:
-            draft.write_text(render_html(self._timeline), "utf-8")
+            draft.write_text(render_html(self._timeline), "utf-8", errors="replace")
         return path
 
     def __repr__(self) -> str:

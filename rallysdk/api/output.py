@@ -30,8 +30,8 @@ def check_report_path(path: Path) -> None:
     """Raise `OutputError` unless a report can be written there."""
     if path.suffix.lower() not in (".html", ".htm"):
         raise OutputError(f"A report is an HTML page, so {path} must end in .html.")
-    existed = path.parent.exists()
+    missing = [folder for folder in path.parents if not folder.exists()]
     with drafting(path):
         pass
-    if not existed:
-        path.parent.rmdir()
+    for folder in missing:
+        folder.rmdir()

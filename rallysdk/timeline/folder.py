@@ -99,7 +99,7 @@ class MatchFolder:
         for table in TABLES:
             rows: pl.LazyFrame = getattr(timeline, table.name)
             rows.sink_parquet(draft / f"{table.name}.parquet", row_group_size=20_000)
-        (draft / ABOUT).write_text(json.dumps(asdict(timeline.about), indent=2, ensure_ascii=False), "utf-8")
+        (draft / ABOUT).write_text(json.dumps(asdict(timeline.about), indent=2))
         draft.rename(self.path / ".ready")
         self._settle()
         for other in observations.folder.parent.iterdir():

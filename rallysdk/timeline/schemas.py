@@ -88,7 +88,7 @@ COURTS = Table(
         **{
             f"{corner}_{axis}": Column(
                 pl.Float32,
-                f"{axis} of the outer {corner.replace('_', ' ')} corner in pixels; null with no court in view",
+                f"{axis} of the outer {corner.replace('_', ' ')} corner, px; null if no court, or behind the camera",
             )
             for corner in CORNER_NAMES
             for axis in "xy"

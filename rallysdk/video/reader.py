@@ -61,7 +61,7 @@ class Video:
 
     def frames(self) -> Generator[Frame]:
         """Every frame that decodes, at the first one's displayed size, with the first one at time zero."""
-        with self._open() as (_, stream):
+        with self._open() as (container, stream):
             upright, damaged_s = _Upright(stream), list[float]()
             index, time_s, stamp_s = -1, 0.0, None
             for decoded in _decode(stream):
@@ -69,10 +69,12 @@ class Video:
                     damaged_s.append(time_s)
                     continue
                 index += 1
-                step_s = decoded.time - stamp_s if decoded.time is not None and stamp_s is not None else 0
+                # AVI stores no presentation times, and those made up for it are out of order around B-frames.
+                ticks = decoded.dts if container.format.name == "avi" else decoded.pts
+                before_s, stamp_s = stamp_s, None if ticks is None else float(ticks * (stream.time_base or 0))
+                step_s = 0 if before_s is None or stamp_s is None else stamp_s - before_s
                 if index:
                     time_s += step_s if 0 < step_s <= MAX_CLOCK_JUMP_S else 1 / self.fps
-                stamp_s = decoded.time
                 yield _frame(upright(decoded), index, round(time_s, 6))
         self.warnings = []
         if damaged_s:

@@ -115,3 +115,20 @@ def test_a_receiver_who_waits_far_back_is_still_the_player():
     waiting = person(WHITE, 0, 17.5, sway=0, times_s=(0, 5))
     coming = [row for step in range(7) for row in person(WHITE, 0, 17 - step, sway=0.2, times_s=(5 + step, 6 + step))]
     assert len(roster(*OFFICIALS, waiting, coming).keyframes) == 60
+
+
+def test_a_change_of_ends_is_followed_while_ball_kids_stand_in():
+    kids = person(BLUE, 3, -15, sway=0, times_s=(0, 40)), person(BLUE, -3, 15, sway=0, times_s=(0, 40))
+    ann = person(RED, 0, -12, times_s=(0, 12)) + person(RED, 0, 12, times_s=(26, 40))
+    bo = person(WHITE, 0, 12, times_s=(0, 15)) + person(WHITE, 0, -12, times_s=(23, 40))
+    late = roster(*kids, ann, bo).keyframes.filter(pl.col("time_s") > 30)
+    assert set(late["player", "side"].rows()) == {("Ann", "far"), ("Bo", "near")}
+
+
+def test_one_name_at_each_end_means_singles():
+    found = roster(person(RED, 0, -11), person(WHITE, 0, 11), person(BLUE, 3, -14.5), person(BLUE, -3, 14.5))
+    assert found.keyframes.group_by("player").agg(pl.col("y_m").mean().round()).sort("player").rows() == [
+        ("Ann", -11),
+        ("Bo", 11),
+    ]
+    assert (found.doubles, "looks like doubles" in found.warnings[0]) == (False, True)

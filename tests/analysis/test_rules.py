@@ -47,14 +47,14 @@ def test_a_call_within_its_own_error_is_close_and_a_tolerance_widens_the_court()
     assert call_landing(TENNIS, area, np.array([0, -12.0]), np.empty((0, 2)), tolerance_m=0.12).call == "in"
 
 
-def play(sport, *script):
+def play(sport, *script, cut_s=99):
     """Each entry is (seconds, `serve`, `hit`, `bounce` or `net`, x, y) and perhaps a confidence."""
     view, contacts = CourtView(sport, broadcast_camera(sport.court)), []
     for time_s, what, x, y, *confidence in script:
         kind, side = "hit" if what == "serve" else what, "far" if y > 0 else "near"
         pixel, other = view.camera.project(np.array([x, y, 0.0])), "near" if y > 0 else "far"
         contact = Contact(time_s, round(30 * time_s), kind, side, *confidence or [0.9], what == "serve", pixel, 0, True)
-        contacts.append(Placed(contact, side, x, y, 0, time_s, side, other))
+        contacts.append(Placed(contact, side, x, y, int(time_s > cut_s), time_s, side, other))
     umpire = Umpire(sport, Views.fixed(view))
     events, shots, rallies = umpire.tables(umpire.review(find_rallies(contacts, sport)))
     return (
@@ -151,3 +151,8 @@ def test_any_contacts_give_tables_that_agree(sport, script):
     assert rallies["shots"].sum() == len(shots)
     assert (shots["flight_s"].drop_nulls() > 0).all()
     assert (shots["planar_speed_kmh"].is_null() == shots["null_reason"].is_not_null()).all()
+
+
+def test_a_bounce_counts_when_the_rally_runs_on_through_a_seeming_cut():
+    _, shots, _ = play(TENNIS, *SERVE, (12.0, "bounce", 2, -9), cut_s=10.2)
+    assert shots["call"].to_list() == ["in", "in"]

@@ -65,6 +65,8 @@ def test_two_videos_of_one_name_do_not_share_a_folder(rally, tmp_path):
         (["a.mp4", "--near", "Ann", "--hand", "Anne=left"], "who is not named"),
         (["a.mp4", "--near", "Ann", "--hand", "Ann=both"], "left or right"),
         (["a.mp4", "--score", "love all over"], "is not the score"),
+        (["a.mp4", "--far", "Near player"], "called by default"),
+        (["missing.mp4", "--report", "new/deep/out.html"], "does not exist"),
         (["a.mp4", "--line-tolerance-m", "12"], "from 0 to 1"),
         (["a.mp4", "--device", "cuda"], "CUDA cannot be used"),
     ],
@@ -145,3 +147,10 @@ def test_a_given_score_and_hand_reach_the_tables_and_the_report(rally, short_fil
     assert match.points["server", "winner", "score"].rows() == [("Ann", "Ann", "6-4 2-2 15-0")]
     assert match.statistics.filter(player="Ann", statistic="first_serves_in", set=2)["count", "of"].rows() == [(1, 1)]
     assert "6-4 2-2 15-0" in (tmp_path / "out.html").read_text("utf-8")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_file_name_in_another_encoding_and_a_report_deep_inside_the_folder(rally, tmp_path):
+    video = write_video(tmp_path / "a.mp4", [marked()] * 3).rename(tmp_path / "caf\udce9.mp4")
+    assert rally("analyze", video, "--out", "match", "--report", "match/reports/day/out.html")[0] == 0
+    assert rallysdk.load("match").about.source.name == video.name

@@ -131,3 +131,12 @@ def test_prefetching_keeps_the_order_stays_bounded_and_passes_errors_on():
     assert threading.current_thread() not in made
     with pytest.raises(VideoError, match="broken"):
         list(ahead)
+
+
+def test_an_avi_with_b_frames_keeps_its_clock(tmp_path):
+    with av.open(str(tmp_path / "a.avi"), "w") as container:
+        stream = container.add_stream("libx264", 30, {"x264-params": "bframes=2:b-adapt=0"}, width=160, height=96)
+        for shift in range(30):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.roll(marked(), shift, 1), "rgb24")))
+        container.mux(stream.encode())
+    assert [frame.time_s for frame in Video(tmp_path / "a.avi").frames()] == pytest.approx(np.arange(30) / 30, abs=1e-4)
