@@ -86,7 +86,8 @@ def find_rallies(contacts: list[Placed], sport: Sport) -> list[Rally]:
             until_s = (returned or next_chain[0]).time_s - MIN_FLIGHT_S / 2 if returned or next_chain else math.inf
             stroke = Stroke(hit, _touches(hit, between(hit.time_s + MIN_FLIGHT_S, until_s), returned, sport))
             over = returned is None or _ends_rally(stroke, sport)
-            if over and len(chain) - index > 3 and returned.time_s - stroke.touches[-1].time_s < 1.5:
+            goes_on = len(chain) - index > 3 and returned.take == hit.take
+            if over and goes_on and returned.time_s - stroke.touches[-1].time_s < 1.5:
                 stroke, over = Stroke(hit), False  # play went straight on, so the ball was not dead
             if over and strokes and _went_past(stroke):
                 strokes[-1] = Stroke(strokes[-1].hit, [*strokes[-1].touches, *stroke.touches])

@@ -22,7 +22,7 @@ TENNIS = Sport(
         net_post_height_m=1.07,
         net_post_x_m=6.399,
         net_bottom_m=0.0,
-        run_off_m=(3.2, 7.0),
+        run_off_m=(3.2, 8.0),
     ),
     ball=Ball(
         radius_m=0.0335,

@@ -156,3 +156,9 @@ def test_any_contacts_give_tables_that_agree(sport, script):
 def test_a_bounce_counts_when_the_rally_runs_on_through_a_seeming_cut():
     _, shots, _ = play(TENNIS, *SERVE, (12.0, "bounce", 2, -9), cut_s=10.2)
     assert shots["call"].to_list() == ["in", "in"]
+
+
+def test_a_landing_before_a_cut_ends_the_rally_however_soon_play_resumes():
+    first = (10, "serve", 1, -2.4), (11, "hit", 0, 2), (12, "bounce", 1, -3)
+    second = [(12.6 + index, "hit", 0, 2 if index % 2 else -2) for index in range(4)]
+    assert play(BADMINTON, *first, *second, cut_s=12.3)[2]["shots"].to_list() == [2, 4]

@@ -19,7 +19,7 @@ from rallysdk.training.events.recordings import Recording
 from rallysdk.training.export import export
 from rallysdk.training.loop import Batch, Sample, Schedule, train
 
-SCHEDULE = Schedule(steps=9000, batch_size=24, learning_rate=0.004, weight_decay=0.05)
+SCHEDULE = Schedule(steps=24_000, batch_size=24, learning_rate=0.004, weight_decay=0.05)
 DILATIONS = (1, 1, 2, 4, 3, 1)
 """They add up to 12 steps either way: 25 in all."""
 WIDTH = 96
@@ -89,7 +89,7 @@ def gather(corpus: Corpus, real: Iterable[Recording], rng: np.random.Generator, 
     """About `rallies` of each sport are replayed, and each is seen through three cameras."""
 
     def seen(replayed: Iterable[Rally]) -> Iterable[Recording]:
-        return (recordings.simulated(rally, rng) for rally in replayed for _ in range(3))
+        return (recordings.joined_late(recordings.simulated(rally, rng), rng) for rally in replayed for _ in range(3))
 
     def varied(real: Iterable[Recording], times: int) -> Iterable[Recording]:
         return (recordings.varied(recording, rng) for recording in real for _ in range(times))
@@ -100,7 +100,14 @@ def gather(corpus: Corpus, real: Iterable[Recording], rng: np.random.Generator, 
             (0.38, seen(replays.badminton_rallies(corpus, 3 * rallies // 2, rng))),
             (0.09, varied(recordings.tennis_tracks(corpus, held_out=False), 1 + rallies // 100)),
             (0.09, varied(recordings.roland_garros_tracks(corpus), 1 + rallies // 300)),
-            (0.14, (clips.varied(recording, rng) for recording in real for _ in range(1 + rallies // 60))),
+            (
+                0.14,
+                (
+                    recordings.joined_late(clips.varied(recording, rng), rng)
+                    for recording in real
+                    for _ in range(1 + rallies // 60)
+                ),
+            ),
         ]
     )
 
@@ -112,7 +119,7 @@ def export_model(network: nn.Module, feature_count: int, path: Path) -> None:
     )
 
 
-def fit(corpus: Corpus, out: Path, schedule: Schedule = SCHEDULE, rallies: int = 2000) -> None:
+def fit(corpus: Corpus, out: Path, schedule: Schedule = SCHEDULE, rallies: int = 3000) -> None:
     examples = gather(corpus, clips.analysed(corpus), np.random.default_rng(schedule.seed), rallies)
     torch.manual_seed(schedule.seed)
     network = EventsNetwork(examples.feature_count)

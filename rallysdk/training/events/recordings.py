@@ -37,6 +37,17 @@ class Recording:
         return Recording(evidence, contacts, (self.labelled_s[0] * pace, self.labelled_s[1] * pace), self.unlabelled)
 
 
+def joined_late(recording: Recording, rng: np.random.Generator) -> Recording:
+    """At times, as an edit that starts on the serve would show it, or with the server hiding its first moments."""
+    evidence, first_s, luck = recording.evidence, min(recording.contacts)[0], rng.random()
+    if luck < 0.2:
+        rows = evidence.times_s >= first_s - rng.uniform(0, 0.25)
+        per_frame = ("frames", "times_s", "tight", "boxes", "poses")
+        evidence = replace(evidence, **{name: getattr(evidence, name)[rows] for name in per_frame})
+    seen = evidence.ball_s >= (first_s + rng.uniform(0, 0.28) if 0.12 < luck < 0.35 else evidence.times_s[0])
+    return replace(recording, evidence=replace(evidence, ball_s=evidence.ball_s[seen], ball_px=evidence.ball_px[seen]))
+
+
 def simulated(rally: Rally, rng: np.random.Generator) -> Recording:
     """The rally through a random camera, at a random rate, with a court fit that is a little off."""
     camera = random_camera(rally.sport.court, SIZE, rng)
