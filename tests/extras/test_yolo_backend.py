@@ -88,6 +88,8 @@ def test_analyze_follows_both_players_and_reuses_only_the_same_weights(weights, 
         )
         feet_px = film.camera.project(np.append(player.feet_m(1.0), 0))
         assert np.linalg.norm(feet_px - ((left + right) / 2, bottom)) < 0.35 * (bottom - top)
+
+    (copy := tmp_path / "copy.pt").write_bytes(weights.read_bytes())
     assert not looks_again(copy)
     network, _ = load_network(weights)
     network.names = {0: "player"}
