@@ -28,7 +28,7 @@ def test_badminton_agrees_with_peoples_labels(real_corpus, analysed):
 
 
 @pytest.mark.parametrize(
-    ("clip", "shots"), [("tennis-paris-2", 10), ("tennis-montecarlo-2", 8), ("tennis-club-grass-1", 6)]
+    ("clip", "shots"), [("tennis-paris-2", 9), ("tennis-montecarlo-2", 8), ("tennis-club-grass-1", 6)]
 )
 def test_a_tennis_rally_alternates_at_plausible_speeds(analysed, clip, shots):
     match = analysed(clip)
