@@ -140,3 +140,9 @@ def test_an_avi_with_b_frames_keeps_its_clock(tmp_path):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.roll(marked(), shift, 1), "rgb24")))
         container.mux(stream.encode())
     assert [frame.time_s for frame in Video(tmp_path / "a.avi").frames()] == pytest.approx(np.arange(30) / 30, abs=1e-4)
+
+
+def test_tags_in_another_encoding_do_no_harm(tmp_path):
+    path = write_video(tmp_path / "a.mkv", [marked()])
+    path.write_bytes(path.read_bytes().replace(b"Lavf", b"L\xe9vf"))
+    assert Video(path).size == (160, 96)
