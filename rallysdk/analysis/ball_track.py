@@ -1,6 +1,5 @@
 """The ball's place in each frame: the best path, with short gaps filled along the flight."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ from rallysdk.analysis.ball_path import STEP_S, Candidates, best_runs
 from rallysdk.analysis.curves import bridge
 from rallysdk.analysis.views import Views
 from rallysdk.arrays import Bools, Floats
+from rallysdk.sports.camera import scale_to_720p
 from rallysdk.sports.view import CourtView
 from rallysdk.timeline.schemas import FRAMES
 
@@ -34,7 +34,7 @@ class BallTrack:
 
 def track_ball(frames: pl.DataFrame, balls: pl.DataFrame, views: Views, size: tuple[int, int]) -> BallTrack:
     """From consecutive rows of `SEEN_FRAMES` and their `SEEN_BALLS`."""
-    to_720p = math.sqrt(1280 * 720 / math.prod(size))
+    to_720p = scale_to_720p(size)
     times_s, rows = frames["time_s"].to_numpy(), balls["frame"].to_numpy() - frames["frame"][0]
     pixels, scores = balls["x", "y"].to_numpy().astype(float), balls["score"].to_numpy()
     beside_m = np.nan_to_num(views.map(balls["frame"].to_numpy(), pixels, 1, _beside_court_m)[:, 0])

@@ -1,6 +1,5 @@
 """What the user says about a match, checked before any long work."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -8,6 +7,12 @@ from rallysdk.analysis.roster import default_name
 from rallysdk.analysis.strokes import checked_hands
 from rallysdk.errors import SettingsError
 from rallysdk.sports import SPORTS
+
+_DEFAULT_NAMES = {
+    default_name(end, member, doubles=doubles): (end, member)
+    for end in ("near", "far")
+    for member, doubles in ((0, False), (0, True), (1, True))
+}
 
 
 @dataclass(frozen=True)
@@ -29,9 +34,7 @@ class Briefing:
             raise SettingsError("Each player needs a name of their own, so that their figures stay apart.")
         for end, team in self.names.items():
             for member, name in enumerate(team):
-                if re.fullmatch(r"(Near|Far) player( [12])?", name) and name not in (
-                    default_name(end, member, doubles=d) for d in (False, True)
-                ):
+                if _DEFAULT_NAMES.get(name, (end, member)) != (end, member):
                     raise SettingsError(f"{name!r} is what another player is called by default. Choose another name.")
         if strangers := [name for name in checked_hands(self.hands) if name not in everyone]:
             raise SettingsError(f"A hand is given for {strangers[0]!r}, who is not named. Add --near or --far.")

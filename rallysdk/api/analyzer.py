@@ -13,6 +13,7 @@ from typing import Any
 from rallysdk.analysis.assemble import Analyst
 from rallysdk.analysis.briefing import Briefing
 from rallysdk.analysis.contacts import EventNetwork, EventScorer
+from rallysdk.analysis.strokes import strokes_model
 from rallysdk.api.match import Match, StrPath
 from rallysdk.api.retimed import Retimed, on_video_clock, progress_on_video_clock
 from rallysdk.api.settings import Settings
@@ -76,7 +77,7 @@ class Analyzer:
             voter=BallNetwork(load("vote", "ball", settings.vote_model)) if settings.vote_model else None,
         )
         self._scorer = events or EventNetwork(load("events"))
-        load("strokes")
+        self._hashes["strokes"] = strokes_model().sha256
 
     def analyze(
         self,

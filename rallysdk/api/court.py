@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from rallysdk.api.output import drafting
-from rallysdk.sports.camera import on_ground
+from rallysdk.sports.camera import on_ground, scale_to_720p
 from rallysdk.sports.view import CourtView
 from rallysdk.video.frame import Frame
 from rallysdk.video.reader import Video
@@ -33,9 +33,7 @@ class CourtCheck:
             return "No court found. Film from high behind a baseline with the lines in view, or mark it with --point."
         camera, court = self.view.camera, self.view.sport.court
         far = camera.project(np.array([(0, court.half_length_m, 0), (0, court.half_length_m - 0.1, 0)]))
-        m_per_px = (
-            0.1 / float(np.linalg.norm(far[1] - far[0])) * np.sqrt(camera.width_px * camera.height_px / (1280 * 720))
-        )
+        m_per_px = 0.1 / float(np.linalg.norm(far[1] - far[0])) / scale_to_720p(self.frame.size)
         singles = court.corners * (court.singles_half_width_m / court.doubles_half_width_m, 1, 1)
         faults = []
         if m_per_px > GOOD_M_PER_PX:

@@ -90,6 +90,11 @@ class Camera:
         return (offsets_px[..., :1] ** 2 + offsets_px[..., 1:] ** 2) * (4 / (self.width_px**2 + self.height_px**2))
 
 
+def scale_to_720p(size: tuple[int, int]) -> float:
+    """What turns a length in a picture of (width, height) `size` into one in a picture with the area of 720p."""
+    return math.sqrt(1280 * 720 / math.prod(size))
+
+
 def on_ground(points_m: Floats) -> Floats:
     """Ground positions (..., 2) as points (..., 3)."""
     return np.concatenate([points_m, np.zeros_like(points_m[..., :1])], -1)

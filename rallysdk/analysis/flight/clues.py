@@ -1,6 +1,5 @@
 """What is known of one shot before its flight is fitted."""
 
-import math
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from rallysdk.analysis.views import Views
 from rallysdk.arrays import Floats, Ints
+from rallysdk.sports.camera import scale_to_720p
 from rallysdk.sports.view import CourtView
 
 
@@ -67,7 +67,7 @@ class Sightings:
 
 def unit_px(view: CourtView) -> float:
     """One pixel of 720p."""
-    return math.sqrt(view.camera.width_px * view.camera.height_px / (1280 * 720))
+    return 1 / scale_to_720p((view.camera.width_px, view.camera.height_px))
 
 
 def turned(own: CourtView, other: CourtView, pixels: Floats) -> Floats:

@@ -16,7 +16,7 @@ from rallysdk.inference import Model
 from rallysdk.sports import Sport
 from rallysdk.timeline.strokes import STROKE_COLUMNS, Hand
 
-__all__ = ["Strokes", "checked_hands", "name_strokes"]
+__all__ = ["Strokes", "checked_hands", "name_strokes", "strokes_model"]
 
 MIN_FLIGHT_CONFIDENCE = 0.4
 MIN_WING_CONFIDENCE = 0.6
@@ -49,7 +49,7 @@ def name_strokes(
     if two_winged:
         chances, least = by_wing(shots, swings, right, sport.court), MIN_WING_CONFIDENCE
     else:
-        chances, least = by_flight(shots, _model()), MIN_FLIGHT_CONFIDENCE
+        chances, least = by_flight(shots, strokes_model()), MIN_FLIGHT_CONFIDENCE
 
     served, each = shots["stroke"].eq_missing("serve"), pl.concat_list(sport.strokes)
     likeliest = chances.fill_nan(0).select(
@@ -68,5 +68,6 @@ def name_strokes(
 
 
 @cache
-def _model() -> Model:
+def strokes_model() -> Model:
+    """The shipped network, loaded once."""
     return Model("strokes")

@@ -1,12 +1,12 @@
 """The three ways to look for the ball in a block of three frames."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from rallysdk.arrays import Floats
+from rallysdk.sports.camera import scale_to_720p
 from rallysdk.sports.view import CourtView
 from rallysdk.video.frame import Frame, Region, bounding
 from rallysdk.vision.backends import Backends, BallDetector
@@ -43,7 +43,7 @@ class Block:
     @property
     def scale(self) -> float:
         """Crop pixels for each frame pixel in a Tight crop."""
-        to_720p = math.sqrt(1280 * 720 / math.prod(self.frames[0].size))
+        to_720p = scale_to_720p(self.frames[0].size)
         wanted = to_720p if self.view is None else TIGHT_PX_PER_M / self.view.px_per_m
         return min(max(wanted, TIGHT_SCALE_OF_720P[0] * to_720p), TIGHT_SCALE_OF_720P[1] * to_720p, MAX_ENLARGEMENT)
 
