@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 import rallysdk
-from rallysdk.api.output import check_report_path
 from rallysdk.cli import options
 from rallysdk.cli.console import progress_bar, summarise
+from rallysdk.output import check_report_path
 
 NAME_HELP = "Who starts at the {} end. Twice for doubles, the one on the camera's left first."
 
@@ -75,12 +75,12 @@ def analyze(
 def _default_folder(video: Path) -> Path:
     """Named after the video, and numbered if another video of that name got there first."""
     from rallysdk.timeline.folder import MatchFolder
-    from rallysdk.video.reader import Video
+    from rallysdk.video.identity import sha256_of
 
     def is_free(path: Path) -> bool:
         if not (folder := MatchFolder(path)).has_timeline():
             return True
         source = folder.about().source
-        return source.path == str(video.resolve()) or source.sha256 == Video(video).sha256()
+        return source.chapters[0].path == str(video.resolve()) or source.sha256 == sha256_of(video)
 
     return next(filter(is_free, (Path(f"{video.stem}{f'-{n}' * (n > 1)}.rally") for n in itertools.count(1))))

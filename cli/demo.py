@@ -3,10 +3,10 @@ from typing import Annotated
 
 import typer
 
-from rallysdk.api.output import check_report_path
 from rallysdk.cli import options
 from rallysdk.cli.analyze import analyze
 from rallysdk.errors import OutputError
+from rallysdk.output import check_report_path
 
 
 def demo(

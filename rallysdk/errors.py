@@ -26,4 +26,16 @@ class SettingsError(RallyError):
 
 
 class DataError(RallyError):
-    """Training or evaluation data cannot be read."""
+    """A sheet, or training or evaluation data, cannot be read."""
+
+
+class CorrectionError(RallyError):
+    """A correction cannot be made, or the stored ones cannot be read."""
+
+
+class QueryError(RallyError):
+    """A query or a selection cannot be answered."""
+
+
+class Cancelled(RallyError):
+    """The program asked for the run to stop. A run with a folder resumes from where it was."""

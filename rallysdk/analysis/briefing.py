@@ -1,5 +1,6 @@
 """What the user says about a match, checked before any long work."""
 
+import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -23,6 +24,8 @@ class Briefing:
     hands: Mapping[str, str] = field(default_factory=dict)
     format: str | None = None
     score: str | None = None
+    date: datetime.date | None = None
+    event: str | None = None
 
     def __post_init__(self) -> None:
         if self.sport is not None and self.sport not in SPORTS:

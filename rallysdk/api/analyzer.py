@@ -1,12 +1,16 @@
 """Run the whole path, from a video to a stored match."""
 
+import datetime
 import hashlib
 import json
 import tempfile
+import threading
 import uuid
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, replace
+from importlib.metadata import version
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +19,14 @@ from rallysdk.analysis.briefing import Briefing
 from rallysdk.analysis.contacts import EventNetwork, EventScorer
 from rallysdk.analysis.strokes import strokes_model
 from rallysdk.api.match import Match, StrPath
-from rallysdk.api.retimed import Retimed, on_video_clock, progress_on_video_clock
+from rallysdk.api.publishing import publish
+from rallysdk.api.retimed import Retimed
 from rallysdk.api.settings import Settings
-from rallysdk.errors import VideoError
+from rallysdk.errors import Cancelled, MatchFolderError, VideoError
 from rallysdk.inference import Model, choose_device
 from rallysdk.timeline.folder import MatchFolder
-from rallysdk.timeline.timeline import About, Source
+from rallysdk.timeline.timeline import About, Chapter, Source
+from rallysdk.video.identity import sha256_of
 from rallysdk.video.reader import Video
 from rallysdk.vision.backends import Backends, BallDetector, CourtFinder, PeopleDetector, PoseEstimator
 from rallysdk.vision.ball.network import BallNetwork
@@ -54,7 +60,7 @@ class Analyzer:
         self.device = choose_device(settings.device)
         """The device really used: `cpu` or `cuda`."""
         self._hashes: dict[str, str] = {}
-        self._reusable = all(stage is None for stage in (court, people, pose, ball))
+        self._reusable = all(stage is None for stage in (court, people, pose, ball, events))
 
         def load(role: str, kind: str | None = None, path: Path | None = None) -> Model:
             model = Model(kind or role, path and Path(path), device="cpu" if role in TABLE_MODELS else self.device)
@@ -81,7 +87,7 @@ class Analyzer:
 
     def analyze(
         self,
-        video: StrPath,
+        video: StrPath | Sequence[StrPath],
         *,
         out: StrPath | None = None,
         sport: str | None = None,
@@ -90,55 +96,82 @@ class Analyzer:
         hands: Mapping[str, str] | None = None,
         format: str | None = None,
         score: str | None = None,
+        date: datetime.date | None = None,
+        event: str | None = None,
         court_points: CourtPoints | None = None,
         progress: Progress | None = None,
+        cancel: threading.Event | None = None,
     ) -> Match:
         """As `rallysdk.analyze`."""
-        briefing = Briefing(sport, {"near": _listed(near), "far": _listed(far)}, dict(hands or {}), format, score)
-        source = Video(Path(video))
+        names = {"near": _listed(near), "far": _listed(far)}
+        briefing = Briefing(sport, names, dict(hands or {}), format, score, date, event)
+        paths = [Path(path) for path in ([video] if isinstance(video, str | PathLike) else video)]
+        points = {name: list(map(float, xy)) for name, xy in (court_points or {}).items()}
+        choices = asdict(self.settings) | asdict(briefing) | {"court_points": points}
+        choices = json.loads(json.dumps(choices, default=str))
+        sha256 = sha256_of(*paths)
+        key = self._key(sha256, sport, points, self.settings.capture_fps)
+        deciding = {name: value for name, value in choices.items() if name not in ("device", "threads")}
+        recipe = _digest(key, self._hashes, deciding, [str(path.resolve()) for path in paths], version("rallysdk"))
+        if out is not None:
+            with suppress(MatchFolderError):
+                if (stored := MatchFolder(Path(out)).read()).about.recipe == recipe:
+                    return Match(stored)
+        source = Video(*paths)
         if source.is_picture:
             raise VideoError(f"{video} is a picture, not a video. `rally court` checks a picture's court.")
-        backends, points = self._backends, {name: list(map(float, xy)) for name, xy in (court_points or {}).items()}
+        backends = self._backends
         if court_points:
             backends = replace(backends, court=given_court(court_points, sport, source.size))
         slowing = (self.settings.capture_fps or source.fps) / source.fps
-        progress = progress and progress_on_video_clock(progress, slowing)
+
+        def report(done_s: float, total_s: float | None) -> None:
+            if cancel is not None and cancel.is_set():
+                raise Cancelled(f"The analysis of {paths[0]} was cancelled.")
+            if progress is not None:
+                progress(done_s * slowing, total_s and total_s * slowing)
+
         with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as path:
             folder = MatchFolder(Path(path))
             with folder.writing():
-                sha256 = source.sha256()
-                seen = folder.observations(self._key(sha256, sport, points, slowing))
+                seen = folder.observations(key)
                 observer = Observer(backends, self.settings.recovery, sport)
-                watched = observer.observe(Retimed(source, slowing), seen, progress)
-                about = self._about(source, sha256, watched, asdict(briefing) | {"court_points": points})
-                analyst = Analyst(self._scorer, briefing, self.settings.line_tolerance_m)
-                folder.publish(on_video_clock(analyst.timeline(seen, about, folder.scratch), slowing), seen)
+                watched = observer.observe(Retimed(source, slowing), seen, report)
+                about = self._about(source, sha256, watched, choices, recipe)
+                publish(folder, seen, about, Analyst(self._scorer, briefing, self.settings.line_tolerance_m), slowing)
                 return Match(folder.read())
 
-    def _about(self, video: Video, sha256: str, watched: Watched, choices: dict[str, Any]) -> About:
+    def _about(self, video: Video, sha256: str, watched: Watched, choices: dict[str, Any], recipe: str) -> About:
         """What is known before analysis."""
-        path = video.path.resolve()
-        source = Source(path.name, str(path), sha256, *video.size, watched.frames, watched.duration_s, video.simulated)
-        settings = json.loads(json.dumps(asdict(self.settings) | choices, default=str))
+        chapters = [Chapter(str(path.resolve()), *times_s) for path, *times_s in video.chapters]
+        extent = *video.size, watched.frames, watched.duration_s
         return About(
             sha256[:16],
             choices["sport"],
-            source,
+            Source(Path(chapters[0].path).name, chapters, sha256, *extent, video.simulated),
+            date=choices["date"],
+            event=choices["event"],
             models=self._hashes,
-            settings=settings,
+            settings=choices,
             device=self.device,
+            recipe=recipe,
             warnings=watched.warnings,
         )
 
     def _key(self, *about_video: object) -> str:
         """Stands for all that observations depend on. An app's backend may change unseen, so it allows no reuse."""
         models = {role: sha256 for role, sha256 in self._hashes.items() if role not in TABLE_MODELS}
-        parts = [OBSERVER_VERSION, about_video, models, self.settings.recovery, self._reusable or uuid.uuid4().hex]
-        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]
+        return _digest(
+            OBSERVER_VERSION, about_video, models, self.settings.recovery, self._reusable or uuid.uuid4().hex
+        )
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def analyze(
-    video: StrPath,
+    video: StrPath | Sequence[StrPath],
     *,
     out: StrPath | None = None,
     sport: str | None = None,

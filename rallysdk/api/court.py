@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from rallysdk.api.output import drafting
+from rallysdk.output import drafting
 from rallysdk.sports.camera import on_ground, scale_to_720p
 from rallysdk.sports.view import CourtView
 from rallysdk.video.frame import Frame

@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from rallysdk.analysis.match_statistics import STATISTICS, match_statistics
-from rallysdk.api.output import check_report_path, drafting
+from rallysdk.output import check_report_path, drafting
 from rallysdk.report.html import render_html
 from rallysdk.sports import SPORTS
 from rallysdk.timeline.folder import MatchFolder
@@ -21,6 +21,11 @@ class Match:
 
     def __init__(self, timeline: Timeline) -> None:
         self._timeline = timeline
+
+    @property
+    def timeline(self) -> Timeline:
+        """The same tables, lazily."""
+        return self._timeline
 
     @property
     def about(self) -> About:

@@ -14,6 +14,8 @@ Recovery = Literal["smart", "fast", "calibration"]
 class Settings:
     device: Device = "auto"
     """`auto` uses an NVIDIA GPU if one works; `cuda` fails if none does."""
+    threads: int | None = None
+    """How many cores to use; all of them unless given."""
     recovery: Recovery = "smart"
     """When the ball is searched for afresh: whenever in doubt, twice a second, or in every frame."""
     pose: bool = True
@@ -36,6 +38,8 @@ class Settings:
         for name, choices in (("device", get_args(Device)), ("recovery", get_args(Recovery))):
             if getattr(self, name) not in choices:
                 raise SettingsError(f"The {name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+        if self.threads is not None and self.threads < 1:
+            raise SettingsError(f"The number of threads must be 1 or more, not {self.threads}.")
         if not 0 <= self.line_tolerance_m <= 1:
             raise SettingsError(f"The line tolerance must be from 0 to 1 metre, not {self.line_tolerance_m}.")
         if self.capture_fps is not None and not 10 <= self.capture_fps <= 2000:

@@ -9,8 +9,8 @@ from typing import Self
 import av
 import numpy as np
 
-from rallysdk.api.output import drafting
 from rallysdk.arrays import Picture
+from rallysdk.output import drafting
 from rallysdk.simulate.athletes import Athlete, athletes
 from rallysdk.simulate.cameras import broadcast_camera
 from rallysdk.simulate.figures import Kit, draw_ball, draw_figure

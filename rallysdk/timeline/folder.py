@@ -12,13 +12,14 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
+import msgspec
 import polars as pl
 from filelock import FileLock, Timeout
 
 from rallysdk.errors import MatchFolderError, OutputError
 from rallysdk.timeline.observations import Observations
 from rallysdk.timeline.schemas import TABLES
-from rallysdk.timeline.timeline import FORMAT_VERSION, About, Player, Source, Timeline
+from rallysdk.timeline.timeline import FORMAT_VERSION, About, Timeline
 
 ABOUT = "match.json"
 MARK = ".rally"
@@ -39,9 +40,8 @@ class MatchFolder:
             stored = json.loads(file.read_bytes())
             if stored["format_version"] > FORMAT_VERSION:
                 raise MatchFolderError(f"{self.path} was written by a newer rallysdk. Upgrade to open it.")
-            parts = {"source": Source(**stored["source"]), "players": [Player(**p) for p in stored["players"]]}
-            return About(**stored | parts)
-        except (OSError, ValueError, KeyError, TypeError) as error:
+            return msgspec.convert(stored, About)
+        except (OSError, ValueError, KeyError, TypeError, msgspec.MsgspecError) as error:
             raise MatchFolderError(f"{file} is damaged, or is not rallysdk's. Analyse into another folder.") from error
 
     def has_timeline(self) -> bool:

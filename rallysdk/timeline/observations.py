@@ -107,7 +107,7 @@ class Observations:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
         for table in SEEN_TABLES:
-            getattr(seen, table.name).write_parquet(draft / f"{table.name}.parquet")
+            getattr(seen, table.name).write_parquet(draft / _file_name(table))
         (draft / "state.json").write_text(json.dumps(state))
         draft.rename(self._chunk(len(self)))
 
@@ -123,7 +123,7 @@ class Observations:
         count = len(self)
         numbers = [number for number in chunks or range(count) if 0 <= number < count]
         try:
-            return pl.read_parquet([self._chunk(number) / f"{table.name}.parquet" for number in numbers], glob=False)
+            return pl.read_parquet([self._chunk(number) / _file_name(table) for number in numbers], glob=False)
         except (OSError, pl.exceptions.PolarsError) as error:
             raise self._damaged() from error
 
@@ -138,3 +138,8 @@ class Observations:
 
     def _damaged(self) -> MatchFolderError:
         return MatchFolderError(f"The observations in {self.folder} are damaged. Delete that folder and run again.")
+
+
+def _file_name(table: Table) -> str:
+    """Unlike any published table's, so that `season/**/frames.parquet` finds only those."""
+    return f"seen_{table.name}.parquet"

@@ -9,11 +9,23 @@ FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True)
+class Chapter:
+    """One file of a recording."""
+
+    path: str
+    start_s: float = 0.0
+    """The `time_s` of its first frame."""
+    stamp_s: float = 0.0
+    """That frame's own timestamp in the file."""
+
+
+@dataclass(frozen=True)
 class Source:
     """The video that a match was made from."""
 
     name: str
-    path: str
+    chapters: list[Chapter]
+    """Several only if the camera split the recording."""
     sha256: str
     width_px: int
     height_px: int
@@ -44,10 +56,15 @@ class About:
     doubles: bool = False
     format: str | None = None
     """The scoring format, if given or clear from the play."""
+    date: str | None = None
+    """The day it was played, as 2026-05-31, if given."""
+    event: str | None = None
     models: dict[str, str] = field(default_factory=dict)
     """Each model's SHA-256."""
     settings: dict[str, Any] = field(default_factory=dict)
     device: str = "cpu"
+    recipe: str = ""
+    """Stands for all that the predictions depend on: the video, the models, the settings and this package."""
     warnings: list[str] = field(default_factory=list)
     format_version: int = FORMAT_VERSION
 

@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from rallysdk.api.output import drafting
 from rallysdk.arrays import Floats
 from rallysdk.errors import DataError, ModelError
+from rallysdk.output import drafting
 from rallysdk.training import collage
 from rallysdk.training.corpus import Corpus
 from rallysdk.training.layers import recolour

@@ -1,6 +1,5 @@
 """Decode a video or a picture once, from start to end."""
 
-import hashlib
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -15,6 +14,7 @@ from av.video.stream import VideoStream
 from rallysdk.arrays import Floats
 from rallysdk.errors import VideoError
 from rallysdk.video.frame import Frame, colour_matrix
+from rallysdk.video.identity import check_is_file
 
 SIMULATED_TAG = "Simulated by rallysdk"
 MAX_SIDE_PX = 8192
@@ -40,6 +40,8 @@ class Video:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.chapters = [(path, 0.0, 0.0)]
+        """Each file, the `time_s` of its first frame, and that frame's own timestamp in seconds."""
         self.warnings: list[str] = []
         """What went wrong in the last complete pass over `frames`."""
         with self._open() as (container, stream):
@@ -54,10 +56,6 @@ class Video:
         self.size = first.size
         if min(self.size) < MIN_SIDE_PX:
             raise VideoError(f"{path} is only {self.size[0]} × {self.size[1]} pixels. Use the full-size recording.")
-
-    def sha256(self) -> str:
-        with self.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
 
     def frames(self) -> Generator[Frame]:
         """Every frame that decodes, at the first one's displayed size, with the first one at time zero."""
@@ -88,8 +86,7 @@ class Video:
     def _open(self) -> Iterator[tuple[InputContainer, VideoStream]]:
         path = self.path
         try:
-            if not path.is_file():
-                raise VideoError(f"{path} {'is not a file' if path.exists() else 'does not exist'}. Check the path.")
+            check_is_file(path)
             if not path.stat().st_size:
                 raise VideoError(f"{path} is empty. Copy the recording again.")
             options = {"format_whitelist": ",".join(VIDEO_FORMATS + PICTURE_FORMATS), "pattern_type": "none"}

@@ -9,7 +9,7 @@ import polars as pl
 
 from rallysdk.sports import Sport
 from rallysdk.timeline.schemas import FRAMES, PLAYERS, RALLIES, SHOTS, TABLES
-from rallysdk.timeline.timeline import About, Player, Source, Timeline
+from rallysdk.timeline.timeline import About, Chapter, Player, Source, Timeline
 
 FPS = 30
 FOLDER = "/home/coach/private"
@@ -19,7 +19,7 @@ SIGN = {"near": -1, "far": 1}
 def timeline_of(sport, players=(), /, *, simulated=False, warnings=(), frames_count=300, **tables) -> Timeline:
     """A timeline with the given tables; the others are empty."""
     source = Source(
-        "final.mp4", f"{FOLDER}/final.mp4", "0" * 64, 1280, 720, frames_count, frames_count / FPS, simulated
+        "final.mp4", [Chapter(f"{FOLDER}/final.mp4")], "0" * 64, 1280, 720, frames_count, frames_count / FPS, simulated
     )
     about = About("0" * 16, sport and sport.name, source, list(players), len(players) > 2, warnings=list(warnings))
     return Timeline(about, **{table.name: tables.get(table.name, table.from_rows()).lazy() for table in TABLES})

@@ -26,12 +26,16 @@ def drafting(path: Path) -> Iterator[Path]:
         raise OutputError(f"{path} cannot be written: {error.strerror or error}. Choose another place.") from error
 
 
-def check_report_path(path: Path) -> None:
-    """Raise `OutputError` unless a report can be written there."""
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise OutputError(f"A report is an HTML page, so {path} must end in .html.")
+def check_output(path: Path, what: str, *suffixes: str) -> None:
+    """Raise `OutputError` unless `what`, a file with one of the suffixes, can be written there."""
+    if path.suffix.lower() not in suffixes:
+        raise OutputError(f"{path} cannot be {what}: its name must end in {' or '.join(suffixes)}.")
     missing = [folder for folder in path.parents if not folder.exists()]
     with drafting(path):
         pass
     for folder in missing:
         folder.rmdir()
+
+
+def check_report_path(path: Path) -> None:
+    check_output(path, "a report", ".html", ".htm", ".pdf")
