@@ -19,6 +19,8 @@ class Views:
     first_frames: Ints
     """Rising, from 0."""
     views: list[CourtView | None]
+    corrected: frozenset[int] = frozenset()
+    """The first frames of the views that a correction placed."""
 
     @classmethod
     def of(cls, courts: pl.DataFrame, sport: Sport | None, size: tuple[int, int]) -> Self:
@@ -53,7 +55,7 @@ class Views:
         """`COURTS`, which is empty if there never was a court."""
         names = [f"{corner}_{axis}" for corner in CORNER_NAMES for axis in "xy"]
         rows = [
-            {"frame": frame}
+            {"frame": frame, "corrected": frame in self.corrected}
             | view_to_row(view)
             | (dict(zip(names, view.corners_px.ravel(), strict=True)) if view else {})
             for frame, view in zip(self.first_frames.tolist(), self.views, strict=True)

@@ -1,14 +1,16 @@
 """The match folder on disk.
 
-A new timeline is written to a draft, which one rename to `.ready` makes the result; its files then move into
-place. Readers prefer what is still in `.ready`, so they get the old timeline or the new one, whenever a writer
-dies. Whatever else users keep in the folder is left alone.
+New files are written to a draft, which one rename to `.ready` makes the result; they then move into place. Readers
+prefer what is still in `.ready`, so they get the old tables and corrections or the new ones, whenever a writer dies.
+Until it is in place, no file has a table's name. Whatever else users keep in the folder is left alone.
 """
 
 import json
+import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+import zlib
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -17,13 +19,19 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from rallysdk.errors import MatchFolderError, OutputError
+from rallysdk.sports import SPORTS
+from rallysdk.timeline.corrections import CORRECTIONS, CorrectionsFile
 from rallysdk.timeline.observations import Observations
 from rallysdk.timeline.schemas import TABLES
+from rallysdk.timeline.table import Table
 from rallysdk.timeline.timeline import FORMAT_VERSION, About, Timeline
 
 ABOUT = "match.json"
 MARK = ".rally"
 """An empty file that says that the folder is ours before it has a timeline."""
+READY, PENDING = ".ready", ".new"
+Checksums = dict[str, int]
+"""The CRC-32 of each file that was published with `match.json`."""
 
 
 class MatchFolder:
@@ -31,35 +39,42 @@ class MatchFolder:
         self.path = path
 
     def about(self) -> About:
-        file = self._current(ABOUT)
-        if not file.is_file():
-            raise MatchFolderError(
-                f"{self.path} holds no finished match. Make one with `rally analyze VIDEO --out DIR`."
-            )
-        try:
-            stored = json.loads(file.read_bytes())
-            if stored["format_version"] > FORMAT_VERSION:
-                raise MatchFolderError(f"{self.path} was written by a newer rallysdk. Upgrade to open it.")
-            return msgspec.convert(stored, About)
-        except (OSError, ValueError, KeyError, TypeError, msgspec.MsgspecError) as error:
-            raise MatchFolderError(f"{file} is damaged, or is not rallysdk's. Analyse into another folder.") from error
+        return self._manifest()[0]
 
     def has_timeline(self) -> bool:
-        return self._current(ABOUT).is_file()
+        return self._pending(ABOUT).is_file() or (self.path / ABOUT).is_file()
 
     def read(self) -> Timeline:
         """The timeline as it is now. Its tables stay compressed in memory, so later writes do not change it."""
-        about, tables = self.about(), {}
-        for table in TABLES:
-            file = self._current(f"{table.name}.parquet")
+        while True:
+            about, checksums = manifest = self._manifest()
             try:
-                tables[table.name] = pl.scan_parquet(file.read_bytes())
-                intact = tables[table.name].collect_schema() == table.schema
-            except (OSError, pl.exceptions.PolarsError):
-                intact = False
-            if not intact:
-                raise MatchFolderError(f"{file} is missing or damaged. Analyse the video again.")
-        return Timeline(about, **tables)
+                return Timeline(about, **{table.name: self._table(table, checksums) for table in TABLES})
+            except MatchFolderError:
+                if self._manifest() == manifest:  # or else a writer has just replaced the tables
+                    raise
+
+    def read_if_current(self, recipe: str) -> Timeline | None:
+        """The timeline, if it is whole, was made by that recipe, and has the stored corrections in it."""
+        with suppress(MatchFolderError):
+            if self.about().recipe == recipe and self.has_corrections_applied():
+                return self.read()
+        return None
+
+    def corrections(self) -> CorrectionsFile:
+        """Raises `CorrectionError` if the file is damaged or from a newer version."""
+        content = self._bytes(CORRECTIONS)
+        return CorrectionsFile() if content is None else CorrectionsFile.decode(content, self.path / CORRECTIONS)
+
+    def has_corrections_applied(self) -> bool:
+        """False once the corrections file has been edited, copied in or taken away."""
+        content = self._bytes(CORRECTIONS)
+        return self._manifest()[1].get(CORRECTIONS) == (None if content is None else zlib.crc32(content))
+
+    def attachment(self, name: str) -> bytes | None:
+        """A file that was published with the tables; None if it is missing or damaged."""
+        content = self._bytes(name)
+        return content if content is not None and zlib.crc32(content) == self._manifest()[1].get(name) else None
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -69,6 +84,7 @@ class MatchFolder:
                 self.about()
             elif self.path.exists() and not (self.path / MARK).exists() and not _is_empty_folder(self.path):
                 raise OutputError(f"{self.path} exists and is not a match folder. Choose a new or empty folder.")
+            self.corrections()
             self.path.mkdir(parents=True, exist_ok=True)
             (self.path / MARK).touch()
             with FileLock(self.path / ".lock", timeout=0):
@@ -91,31 +107,100 @@ class MatchFolder:
         """Those made from the video, models and settings that `key` stands for."""
         return Observations(self.path / "observations" / key)
 
-    def publish(self, timeline: Timeline, observations: Observations) -> None:
-        """Replace the stored timeline, and drop the observations that only the old one used."""
-        draft = self.scratch / "draft"
+    def publish(
+        self,
+        timeline: Timeline,
+        observations: Observations | None = None,
+        *,
+        attachments: Mapping[str, bytes] = {},
+        unchanged: Collection[Table] = (),
+    ) -> None:
+        """Replace the stored timeline, with further files by name, and drop other observations than those given."""
+        draft, before = self.scratch / "draft", self._manifest()[1] if unchanged else {}
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
+        checksums: Checksums = {}
         for table in TABLES:
-            rows: pl.LazyFrame = getattr(timeline, table.name)
-            rows.sink_parquet(draft / f"{table.name}.parquet", row_group_size=20_000)
-        (draft / ABOUT).write_text(json.dumps(asdict(timeline.about), indent=2))
-        draft.rename(self.path / ".ready")
+            if table not in unchanged:
+                rows: pl.LazyFrame = getattr(timeline, table.name)
+                rows.sink_parquet(file := draft / (table.file_name + PENDING), row_group_size=20_000)
+                checksums[table.file_name] = zlib.crc32(file.read_bytes())
+            elif table.file_name in before:
+                checksums[table.file_name] = before[table.file_name]
+        checksums |= {name: zlib.crc32(content) for name, content in attachments.items()}
+        manifest = json.dumps(asdict(timeline.about) | {"checksums": checksums}, indent=2).encode()
+        for name, content in {**attachments, ABOUT: manifest}.items():
+            with (draft / (name + PENDING)).open("wb") as stream:
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream.fileno())  # corrections cannot be made again, so they must outlast a power cut
+        draft.rename(self.path / READY)
         self._settle()
-        for other in observations.folder.parent.iterdir():
-            if other != observations.folder and other.is_dir():
-                shutil.rmtree(other)
+        if observations is not None:
+            observations.drop_others()
 
-    def _current(self, name: str) -> Path:
-        ready = self.path / ".ready" / name
-        return ready if ready.is_file() else self.path / name
+    def _manifest(self) -> tuple[About, Checksums]:
+        if (content := self._bytes(ABOUT)) is None:
+            raise MatchFolderError(
+                f"{self.path} holds no finished match. Make one with `rally analyze VIDEO --out DIR`."
+            )
+        try:
+            stored = json.loads(content)
+            if stored["format_version"] > FORMAT_VERSION:
+                raise MatchFolderError(f"{self.path} was written by a newer rallysdk. Upgrade to open it.")
+            if stored["sport"] not in (*SPORTS, None):
+                raise ValueError("unknown sport")
+            return msgspec.convert(stored, About), msgspec.convert(stored.get("checksums", {}), Checksums)
+        except (ValueError, KeyError, TypeError, RecursionError, msgspec.MsgspecError) as error:
+            raise MatchFolderError(
+                f"{self.path / ABOUT} is damaged, or is not rallysdk's. Analyse into another folder."
+            ) from error
+
+    def _table(self, table: Table, checksums: Checksums) -> pl.LazyFrame:
+        """A column that has been declared since the table was written is null."""
+        content = self._bytes(table.file_name) or b""
+        with suppress(OSError, pl.exceptions.PolarsError):
+            if checksums.get(table.file_name) in (zlib.crc32(content), None):
+                rows, declared = pl.scan_parquet(content), table.schema
+                if (stored := rows.collect_schema()).items() <= declared.items():
+                    return rows.select(n if n in stored else pl.lit(None, t).alias(n) for n, t in declared.items())
+        raise MatchFolderError(f"{self.path / table.file_name} is missing or damaged. Analyse the video again.")
+
+    def _bytes(self, name: str) -> bytes | None:
+        """The file's newest content; None if there is none."""
+        for file in (self._pending(name), self.path / name):
+            try:
+                return file.read_bytes()
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                raise MatchFolderError(f"{file} cannot be read: {error.strerror or error}.") from error
+        return None
+
+    def _pending(self, name: str) -> Path:
+        return self.path / READY / (name + PENDING)
 
     def _settle(self) -> None:
-        ready = self.path / ".ready"
-        if ready.exists():
-            for file in ready.iterdir():
-                file.replace(self.path / file.name)
-            ready.rmdir()
+        """`match.json` goes last, so that whoever sees it change finds the new tables."""
+        if (ready := self.path / READY).exists():
+            for file in sorted(ready.glob("*" + PENDING), key=lambda file: file.stem == ABOUT):
+                file.replace(self.path / file.stem)
+            shutil.rmtree(ready)
+
+
+def match_folders(root: Path) -> list[Path]:
+    """The folders with a finished match at or under `root`, sorted. A damaged one is listed too, for its reader
+    to name. Hidden folders, and those inside a match folder, are not searched.
+    """
+    found, visited = [], set()
+    for folder, folders, files in os.walk(root, followlinks=True):
+        ours = MARK in files or (ABOUT in files and any(table.file_name in files for table in TABLES))
+        again = (real := os.path.realpath(folder)) in visited
+        visited.add(real)
+        if ours and not again and MatchFolder(Path(folder)).has_timeline():
+            found.append(Path(folder))
+        folders[:] = [] if ours or again else sorted(name for name in folders if not name.startswith("."))
+    return sorted(found)
 
 
 def _is_empty_folder(path: Path) -> bool:

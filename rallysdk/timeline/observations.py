@@ -115,7 +115,7 @@ class Observations:
         """What the next chunk starts from; empty before the first."""
         try:
             return dict(json.loads((self._chunk(len(self) - 1) / "state.json").read_bytes())) if len(self) else {}
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, TypeError) as error:
             raise self._damaged() from error
 
     def read(self, table: Table, chunks: range | None = None) -> pl.DataFrame:
@@ -124,7 +124,7 @@ class Observations:
         numbers = [number for number in chunks or range(count) if 0 <= number < count]
         try:
             return pl.read_parquet([self._chunk(number) / _file_name(table) for number in numbers], glob=False)
-        except (OSError, pl.exceptions.PolarsError) as error:
+        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
             raise self._damaged() from error
 
     def spans(self) -> Iterator[tuple[int, int, int]]:
@@ -133,13 +133,21 @@ class Observations:
             frames = self.read(SEEN_FRAMES, range(number, number + 1))["frame"]
             yield number, frames[0], frames[-1]
 
+    def drop_others(self) -> None:
+        """Delete those of other videos, models and settings, which lie beside these."""
+        for other in self.folder.parent.glob("*"):
+            if other != self.folder and other.is_dir():
+                shutil.rmtree(other)
+
     def _chunk(self, number: int) -> Path:
         return self.folder / f"{number:06d}"
 
     def _damaged(self) -> MatchFolderError:
-        return MatchFolderError(f"The observations in {self.folder} are damaged. Delete that folder and run again.")
+        return MatchFolderError(
+            f"The observations in {self.folder} are damaged. Delete that folder and analyse the video again."
+        )
 
 
 def _file_name(table: Table) -> str:
     """Unlike any published table's, so that `season/**/frames.parquet` finds only those."""
-    return f"seen_{table.name}.parquet"
+    return f"seen_{table.file_name}"

@@ -33,6 +33,7 @@ POINTS = Table(
         "ended_by": Column(pl.String, "Who hit that last shot"),
         "winner": Column(pl.String, "Who won it; in doubles, one of the pair; null if unknown"),
         "winner_team": Column(pl.String, "`near` or `far`: the end where the winner started the video"),
+        "winner_corrected": Column(pl.Boolean, "Whether a corrected winner or call decided it"),
         "confidence": Column(pl.Float32, "The estimated probability, 0 to 1, that the likelier winner won"),
         "doubtful": Column(pl.Boolean, "Whether `confidence` is below 0.9"),
         "break_point": Column(pl.Boolean, "Whether the receiver could win the game; null without service games"),
@@ -42,5 +43,6 @@ POINTS = Table(
             for team in TEAMS
         },
         "score": Column(pl.String, "As much as is known of the score after it, near team first: `6-4 3-2 30-15`"),
+        "score_corrected": Column(pl.Boolean, "Whether a correction gave the score before it"),
     },
 )

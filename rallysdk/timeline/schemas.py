@@ -67,6 +67,7 @@ PLAYERS = Table(
         **MATCH_ID,
         **FRAME,
         "player": Column(pl.String, "The player's name"),
+        "tracked_as": Column(pl.String, "The name that the analysis gave, if a correction changed it; else null"),
         "side": Column(pl.String, "`near` or `far`: the end they are at"),
         "x_m": Column(pl.Float32, "Where they stand, in metres across"),
         "y_m": Column(pl.Float32, "Where they stand, in metres along"),
@@ -95,6 +96,7 @@ COURTS = Table(
         },
         "error_px": Column(pl.Float32, "Root mean square distance from the fit to the painted lines, in pixels"),
         **CAMERA,
+        "corrected": Column(pl.Boolean, "Whether a correction placed it; `error_px` is then to the given points"),
     },
 )
 
@@ -108,7 +110,9 @@ EVENTS = Table(
         "kind": Column(pl.String, "`hit`, `bounce` (a shuttle's landing too) or `net`"),
         "side": Column(pl.String, "`near` or `far`"),
         "confidence": Column(pl.Float32, "The event model's score, 0 to 1; null if only the flight shows it"),
-        "source": Column(pl.String, "`measured`, or `inferred` when the ball was hidden or only its flight shows it"),
+        "source": Column(
+            pl.String, "`measured`, `inferred` when the ball was hidden or only its flight shows it, or `corrected`"
+        ),
         "rally": Column(pl.Int32, "The rally that it belongs to"),
         "ball_x": Column(pl.Float32, "The ball's x at the contact, in pixels"),
         "ball_y": Column(pl.Float32, "Its y, in pixels"),
@@ -130,6 +134,7 @@ SHOTS = Table(
         "side": Column(pl.String, "`near` or `far`: the end it was hit from"),
         **STROKE_COLUMNS,
         "call": Column(pl.String, "`in`, `out` or `net`; null if played before landing, or unknown"),
+        "call_corrected": Column(pl.Boolean, "Whether a correction gave the call; it then has no margin"),
         "close": Column(pl.Boolean, "Whether the landing is too near a line to be sure of the call"),
         "margin_m": Column(pl.Float32, "Metres from the landing to the nearest boundary; negative is outside"),
         "landing_error_m": Column(pl.Float32, "Half the 90% interval of `margin_m`, in metres"),

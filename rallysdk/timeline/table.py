@@ -20,6 +20,10 @@ class Table:
     columns: Mapping[str, Column]
 
     @property
+    def file_name(self) -> str:
+        return f"{self.name}.parquet"
+
+    @property
     def schema(self) -> pl.Schema:
         return pl.Schema({name: column.dtype for name, column in self.columns.items()})
 

@@ -45,6 +45,15 @@ class Player:
 
 
 @dataclass(frozen=True)
+class Unmatched:
+    """A stored correction that is not in the tables."""
+
+    index: int
+    """In the video's list of corrections."""
+    reason: str
+
+
+@dataclass(frozen=True)
 class About:
     """The content of `match.json`."""
 
@@ -66,6 +75,9 @@ class About:
     recipe: str = ""
     """Stands for all that the predictions depend on: the video, the models, the settings and this package."""
     warnings: list[str] = field(default_factory=list)
+    corrections: int = 0
+    """How many corrections the tables include."""
+    unmatched: list[Unmatched] = field(default_factory=list)
     format_version: int = FORMAT_VERSION
 
 

@@ -38,7 +38,7 @@ def name_strokes(
     sport: Sport,
     hands: Mapping[str, str] | None = None,
 ) -> Strokes:
-    """Fill `STROKE_COLUMNS` of `shots`, which are in order of time. A shot that is already a serve stays one.
+    """Fill `STROKE_COLUMNS` of `shots`, which are in order of time. A serve, or a corrected stroke, stays.
 
     `hands` gives `left` or `right` by name, in place of inferring it.
     """
@@ -58,7 +58,13 @@ def name_strokes(
         .otherwise(pl.lit(pl.Series(sport.strokes)).gather(each.list.arg_max())),
         stroke_confidence=pl.when(served).then(pl.col("serve").clip(0.9)).otherwise(each.list.max()),
     )
-    shots = shots.with_columns(likeliest.select(pl.when(pl.col("stroke_confidence") >= least).then(pl.all())))
+    sure = likeliest.select(pl.when(pl.col("stroke_confidence") >= least).then(pl.all()))
+    corrected = pl.col("stroke_corrected").fill_null(False)
+    shots = shots.with_columns(
+        corrected,
+        stroke=pl.when(corrected).then("stroke").otherwise(sure["stroke"]),
+        stroke_confidence=pl.when(corrected).then(1).otherwise(sure["stroke_confidence"]),
+    )
     shots = shots.with_columns(direction=direction(sport), depth=depth(sport))
     names = players.select(pl.col("player").unique()).collect(engine="streaming")["player"].sort()
     return Strokes(
