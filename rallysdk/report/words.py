@@ -1,5 +1,10 @@
 """Numbers and codes as a coach reads them. None always comes out as `unknown`."""
 
+from typing import Literal
+
+Units = Literal["kmh", "mph"]
+SPEED_UNITS = {"kmh": ("km/h", 1.0), "mph": ("mph", 1 / 1.609344)}
+"""Each one's name, and how many of it make one km/h."""
 UNKNOWN = "unknown"
 OUTCOME_NAMES = {"in": "In", "out": "Out", "net": "Net", "played": "Played before landing", "unknown": UNKNOWN}
 

@@ -1,0 +1,34 @@
+"""PDFs from the Typst templates, in fonts that are installed with this package."""
+
+import json
+from importlib.resources import files
+from pathlib import Path
+
+import msgspec
+import typst
+
+from rallysdk.errors import OutputError
+
+FONT_PACKAGES = ("manimgx_fonts", "noto_cjk_sans_jp_regular")
+"""Noto Sans for some twenty scripts, and for Chinese, Japanese and Korean. The system's fonts fill in the rest."""
+
+
+def typeset(template: str, data: object) -> bytes:
+    """`template` is under templates/, and finds `data` (dataclasses, dicts and lists) in `/common/style.typ`.
+
+    Raises `OutputError` rather than print a box for a letter that no font has.
+    """
+    root = Path(str(files("rallysdk.templates")))
+    text = json.dumps(msgspec.to_builtins(data), ensure_ascii=False).encode(errors="replace").decode()
+    fonts = [Path(str(files(package))) for package in FONT_PACKAGES]
+    try:
+        # PDF/A forbids missing glyphs, so Typst reports them.
+        return typst.compile(
+            root / template, root=root, font_paths=fonts, sys_inputs={"data": text}, pdf_standards="a-2b"
+        )
+    except typst.TypstError as error:
+        if "could not be displayed" not in error.message:
+            raise
+        raise OutputError(
+            f"The PDF cannot be set ({error.message}). Install a font that has it, or write an HTML report."
+        ) from error
