@@ -97,9 +97,7 @@ def store_timeline(timeline: Timeline, path: Path) -> Path:
     """Write it as a match folder. It has no video and no observations."""
     folder = MatchFolder(path)
     with folder.writing():
-        observations = folder.observations("simulated")
-        observations.folder.mkdir(parents=True, exist_ok=True)
-        folder.publish(timeline, observations)
+        folder.publish(timeline)
     return path
 
 

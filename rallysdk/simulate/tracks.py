@@ -108,7 +108,7 @@ class Tracks:
 
     def _route(self, number: int) -> PchipInterpolator:
         """To each of their hits, and half of the way back to where they wait."""
-        court, stops = self.view.sport.court, list[tuple[float, float, float]]()
+        court, stops = self.view.sport.court, list[tuple[float, ...]]()
         depth_m = court.half_length_m * (1.05 if self.view.sport.ball.plays_on_after_bounce else 0.55)
         for start_s, rally in self.rallies:
             end, lane = divmod(rally.lineup.index(number), len(rally.lineup) // 2)
@@ -144,4 +144,4 @@ class Tracks:
             for joint, share in ((elbow, 0.3), (wrist, 0.58)):
                 reaching = joints[:, shoulder] + share * (balls_m[nearest] - joints[:, shoulder])
                 joints[:, joint] += swing * (reaching - joints[:, joint])
-        return joints
+        return np.asarray(joints)
