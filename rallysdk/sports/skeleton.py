@@ -6,3 +6,10 @@ MIRRORED = (0, *(index + (1 if index % 2 else -1) for index in range(1, len(JOIN
 """For each joint, its twin on the other side of the body."""
 BODY = slice(5, 17)
 """The 12 joints from the shoulders down."""
+
+_LIMBS = (("shoulder", "elbow"), ("elbow", "wrist"), ("shoulder", "hip"), ("hip", "knee"), ("knee", "ankle"))
+BONES = (
+    *((JOINTS.index(f"{side}_{a}"), JOINTS.index(f"{side}_{b}")) for a, b in _LIMBS for side in ("left", "right")),
+    *((JOINTS.index(f"left_{joint}"), JOINTS.index(f"right_{joint}")) for joint in ("shoulder", "hip")),
+)
+"""The pairs of joints, by index, that a stick figure joins."""
