@@ -13,12 +13,11 @@ class Retimed(Video):
 
     def __init__(self, video: Video, slowing: float) -> None:
         vars(self).update(vars(video))
-        self._video, self._slowing = video, slowing
+        self._slowing = slowing
         self.fps = video.fps * slowing
         self.duration_s = video.duration_s and video.duration_s / slowing
 
-    def frames(self) -> Generator[Frame]:
-        with closing(self._video.frames()) as frames:
+    def frames(self, start_s: float = 0.0, first_index: int = 0) -> Generator[Frame]:
+        with closing(super().frames(start_s * self._slowing, first_index)) as frames:
             for frame in frames:
                 yield replace(frame, time_s=frame.time_s / self._slowing)
-        self.warnings = self._video.warnings

@@ -2,12 +2,15 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
 from rallysdk.arrays import Floats, Picture
+from rallysdk.video.colour import BT601_WEIGHTS, ToneMap, colour_matrix
 
 
 class Region(NamedTuple):
@@ -23,61 +26,137 @@ class Region(NamedTuple):
         step = np.array([self.width / size[0], self.height / size[1]])
         return np.asarray((pixels + 0.5) * step + (self.left - 0.5, self.top - 0.5))
 
+    def scaled(self, across: float, down: float) -> "Region":
+        return Region(self.left * across, self.top * down, self.width * across, self.height * down)
+
+
+class Display(NamedTuple):
+    """How a player shows a stored picture: transposed, then flipped, then stretched to (width, height) `size`."""
+
+    size: tuple[int, int]
+    transposed: bool = False
+    flipped_x: bool = False
+    flipped_y: bool = False
+
+    def stored_size(self, size: tuple[int, int]) -> tuple[int, int]:
+        return (size[1], size[0]) if self.transposed else size
+
+    def stored_region(self, region: Region, stored: Picture) -> Region:
+        left, top, width, height = region
+        left = self.size[0] - left - width if self.flipped_x else left
+        top = self.size[1] - top - height if self.flipped_y else top
+        region = Region(top, left, height, width) if self.transposed else Region(left, top, width, height)
+        across, down = self.stored_size(self.size)
+        return region.scaled(stored.shape[1] / across, stored.shape[0] / down)
+
+    def upright(self, picture: Picture) -> Picture:
+        picture = cv2.transpose(picture) if self.transposed else picture
+        if self.flipped_x or self.flipped_y:
+            return cv2.flip(picture, -1 if self.flipped_x and self.flipped_y else int(self.flipped_x))
+        return picture
+
+
+class Stamp(NamedTuple):
+    """Where a frame is in its file, by the file's own timestamps."""
+
+    path: Path
+    restarts: int
+    """How often they have gone back before it."""
+    seconds: float
+
 
 @dataclass(frozen=True)
 class Frame:
-    """An upright picture with square pixels, kept as the decoder's 4:2:0 planes."""
+    """An upright picture with square pixels, in 8-bit BT.709 colours. It is kept as the decoder's planes, whatever
+    their turn, depth and range, so a frame that nobody looks at costs nothing.
+    """
 
     index: int
     time_s: float
-    luma: Picture
-    chroma: tuple[Picture, Picture]
+    stored_luma: Picture
+    stored_chroma: tuple[Picture, Picture]
     to_rgb: Floats
-    """The 3 × 4 matrix from (Y, U, V, 1) to RGB."""
+    """From `colour_matrix`."""
+    display: Display | None = None
+    bits: int = 8
+    tone: ToneMap | None = None
+    stamp: Stamp | None = None
+
+    @classmethod
+    def from_rgb(cls, index: int, time_s: float, rgb: Picture) -> Self:
+        """From a copy of an upright uint8 picture (height, width, 3)."""
+        luma, red, blue = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb))
+        return cls(index, time_s, luma, (blue, red), colour_matrix(*BT601_WEIGHTS, full_range=True))
 
     @property
     def size(self) -> tuple[int, int]:
         """(width, height)"""
-        return self.luma.shape[1], self.luma.shape[0]
+        return self._display.size
 
     @property
     def whole(self) -> Region:
         return Region(0, 0, *self.size)
+
+    @cached_property
+    def luma(self) -> Picture:
+        """The whole picture in grey."""
+        return self.grey(self.size)
+
+    @property
+    def chroma(self) -> list[Picture]:
+        """U and V at half the size, not tone-mapped."""
+        size = (self.size[0] + 1) // 2, (self.size[1] + 1) // 2
+        return [self._shown(plane, size) for plane in self.stored_chroma]
+
+    def grey(self, size: tuple[int, int]) -> Picture:
+        """A quick `luma` of another size: sampled, not averaged."""
+        picture = self._shown(self.stored_luma, size)
+        return cv2.LUT(picture, self.tone.greys) if self.tone else picture
 
     def rgb(self) -> Picture:
         return self.crop(self.whole, self.size)
 
     def crop(self, region: Region, size: tuple[int, int]) -> Picture:
         """`region` as RGB of (width, height) `size`. What lies outside the frame is grey."""
-        halved = Region(*(edge / 2 for edge in region))
-        planes = [resample(self.luma, region, size), *(resample(plane, halved, size) for plane in self.chroma)]
-        return cv2.transform(cv2.merge(planes), self.to_rgb)
+        display, luma, grey = self._display, self.stored_luma, 1 << self.bits - 1
+        region, size = display.stored_region(region, luma), display.stored_size(size)
+        down, across = (
+            1 / round(full / part) for full, part in zip(luma.shape, self.stored_chroma[0].shape, strict=True)
+        )
+        planes = [resample(plane, region.scaled(across, down), size, grey) for plane in self.stored_chroma]
+        planes = [display.upright(self._in_8_bits(plane)) for plane in (resample(luma, region, size, grey), *planes)]
+        picture = cv2.transform(cv2.merge(planes), self.to_rgb)
+        return self.tone.rgb(picture) if self.tone else picture
+
+    @property
+    def _display(self) -> Display:
+        return self.display or Display((self.stored_luma.shape[1], self.stored_luma.shape[0]))
+
+    def _shown(self, plane: Picture, size: tuple[int, int]) -> Picture:
+        size = self._display.stored_size(size)
+        return self._display.upright(self._in_8_bits(plane if plane.shape[::-1] == size else cv2.resize(plane, size)))
+
+    def _in_8_bits(self, plane: Picture) -> Picture:
+        return plane if self.bits == 8 else cv2.convertScaleAbs(plane, alpha=2.0 ** (8 - self.bits))
 
 
-def resample(picture: Picture, region: Region, size: tuple[int, int]) -> Picture:
+def resample(picture: Picture, region: Region, size: tuple[int, int], outside: int = 128) -> Picture:
     """Scale a region of a picture to (width, height) `size`, averaging first where it shrinks by half or more."""
     left, top, width, height = region
     x, y = max(0, math.floor(left) - 2), max(0, math.floor(top) - 2)
     part = picture[y : max(0, math.ceil(top + height) + 2), x : max(0, math.ceil(left + width) + 2)]
     if not part.size:
-        return np.full((size[1], size[0], *picture.shape[2:]), 128, np.uint8)
+        return np.full((size[1], size[0], *picture.shape[2:]), outside, picture.dtype)
     left, top = left - x, top - y
     while width >= 2 * size[0] and height >= 2 * size[1] and min(part.shape[:2]) >= 2:
         part = cv2.resize(part, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         left, top, width, height = left / 2, top / 2, width / 2, height / 2
+    if (left, top, height, width) == (0, 0, *part.shape[:2]):
+        return cv2.resize(part, size)
     step_x, step_y = width / size[0], height / size[1]
     inverse = np.array([(step_x, 0, left + step_x / 2 - 0.5), (0, step_y, top + step_y / 2 - 0.5)])
-    return cv2.warpAffine(part, inverse, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderValue=(128,) * 3)
-
-
-def colour_matrix(red_weight: float, blue_weight: float, *, full_range: bool) -> Floats:
-    """The `Frame.to_rgb` of a standard with these luma weights."""
-    red, blue, green_weight = 2 * (1 - red_weight), 2 * (1 - blue_weight), 1 - red_weight - blue_weight
-    mix = np.array(
-        [(1, 0, red), (1, -blue * blue_weight / green_weight, -red * red_weight / green_weight), (1, blue, 0)]
-    )
-    mix *= (1, 1, 1) if full_range else (255 / 219, 255 / 224, 255 / 224)
-    return np.column_stack([mix, -mix @ (0 if full_range else 16, 128, 128)]).astype(np.float32)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(part, inverse, size, flags=flags, borderValue=(outside,) * 3)
 
 
 def bounding(pixels: Floats, size: tuple[int, int], margin_px: float = 0.0) -> Region:

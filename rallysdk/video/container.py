@@ -1,0 +1,106 @@
+"""Open a file with FFmpeg, and nothing but that file."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import av
+from av.codec.hwaccel import HWAccel
+from av.container import InputContainer
+from av.stream import Disposition, Stream
+from av.video.stream import VideoStream
+
+from rallysdk.errors import VideoError
+from rallysdk.video.identity import check_is_file
+from rallysdk.video.limits import MAX_SIDE_PX, check_size
+
+logger = logging.getLogger(__name__)
+
+# Playlists and other formats that open further files are left out on purpose.
+VIDEO_FORMATS = ("mov", "matroska", "avi", "mpegts", "mpeg", "flv", "asf", "ogg", "mxf", "dv", "yuv4mpegpipe", "gif")
+RESTARTING_FORMATS = ("mpegts", "mpeg", "flv", "ogg")
+PICTURE_FORMATS = ("image2", "jpeg_pipe", "png_pipe", "webp_pipe", "bmp_pipe", "tiff_pipe")
+CONTAINER_OPTIONS = {"format_whitelist": ",".join(VIDEO_FORMATS + PICTURE_FORMATS), "pattern_type": "none"}
+DECODER_OPTIONS = {"max_pixels": str(MAX_SIDE_PX**2)}
+
+
+def open_container(path: Path, hardware: HWAccel | None = None) -> InputContainer:
+    try:
+        check_is_file(path)
+        if not path.stat().st_size:
+            raise VideoError(f"{path} is empty. Copy the recording again.")
+        return av.open(
+            f"file:{path}",
+            options=DECODER_OPTIONS,
+            container_options=CONTAINER_OPTIONS,
+            metadata_errors="replace",
+            hwaccel=hardware,
+        )
+    except OSError as error:
+        raise VideoError(f"{path} cannot be read: {error.strerror}.") from error
+    except av.FFmpegError as error:
+        raise VideoError(
+            f"{path} is not a video, or its index is damaged or was never written."
+            " Give a finished MP4, MOV, MKV, WebM, AVI or MTS file."
+        ) from error
+
+
+@contextmanager
+def main_video(path: Path, *, threads: int | None = 1, hardware: bool = False) -> Iterator[VideoStream]:
+    """The track with the largest picture, cover art aside. Without `threads` its decoder takes every core."""
+    with (hardware and _open_on_gpu(path)) or open_container(path) as container:
+        streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+        if not streams:
+            raise VideoError(f"{path} has no video track. Give the recording itself.")
+        if not (streams := [stream for stream in streams if stream.codec_context is not None]):
+            raise VideoError(f"{path} is in a codec that cannot be decoded. Export it as H.264 or HEVC.")
+        stream = max(streams, key=lambda stream: (stream.frames != 1, stream.width * stream.height))
+        check_size(path, stream.width, stream.height)
+        stream.codec_context.options = dict(DECODER_OPTIONS)
+        stream.thread_type, stream.thread_count = "AUTO", threads or 0
+        yield stream
+
+
+def _open_on_gpu(path: Path) -> InputContainer | None:
+    try:
+        return open_container(path, HWAccel("cuda"))
+    except (VideoError, ValueError) as error:
+        logger.info("Decoding in software, as CUDA cannot be used: %s", error.__cause__ or error)
+        return None
+
+
+def container_of(stream: Stream) -> InputContainer:
+    assert isinstance(stream.container, InputContainer)
+    return stream.container
+
+
+def format_of(stream: Stream) -> str:
+    """One of `VIDEO_FORMATS` or `PICTURE_FORMATS`."""
+    return stream.container.format.name.partition(",")[0]
+
+
+def may_restart(stream: Stream) -> bool:
+    """Whether its format allows timestamps to go back, so that one of them names no single place."""
+    return format_of(stream) in RESTARTING_FORMATS
+
+
+def packets(stream: Stream) -> Iterator["av.Packet[Any]"]:
+    """As far as the file can be read."""
+    with suppress(av.FFmpegError):
+        yield from (packet for packet in container_of(stream).demux(stream) if packet.size)
+
+
+def seconds(ticks: int, stream: Stream) -> float:
+    base = stream.time_base
+    return ticks * base.numerator / base.denominator if base else 0.0
+
+
+def seek(stream: Stream, stamp_s: float) -> bool:
+    """Go to about a timestamp. Says whether that was possible."""
+    try:
+        container_of(stream).seek(int(stamp_s / (stream.time_base or 1)), stream=stream)
+    except av.FFmpegError:
+        return False
+    return True

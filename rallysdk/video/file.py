@@ -1,0 +1,192 @@
+"""One file of a recording: what it states, and its decoded pictures with their times."""
+
+import itertools
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import av
+from av.video.stream import VideoStream
+
+from rallysdk.errors import VideoError
+from rallysdk.video import limits
+from rallysdk.video.clock import Clock, Mark, Splices, without_strays
+from rallysdk.video.container import (
+    PICTURE_FORMATS,
+    container_of,
+    format_of,
+    main_video,
+    may_restart,
+    packets,
+    seconds,
+    seek,
+)
+from rallysdk.video.faults import Faults
+from rallysdk.video.frame import Stamp
+from rallysdk.video.pictures import INTERLEAVED_BITS, display_of
+
+SAMPLED_PACKETS = 24
+MIN_SEEK_S = 2.0
+"""What is nearer than this is reached sooner by decoding."""
+SLACK_S = 0.5
+"""Headers are often wrong by this much."""
+MIN_GAP_S, MIN_GAP_STEPS = 0.3, 4
+Stamped = tuple[av.VideoFrame, float | None]
+
+
+class VideoFile:
+    def __init__(self, path: Path, start_s: float = 0.0) -> None:
+        self.path, self.start_s = path, start_s
+        self.used_hardware = False
+        with main_video(path) as stream:
+            self.is_picture = format_of(stream) in PICTURE_FORMATS
+            self.tags = dict(stream.container.metadata)
+            unread = packets(stream)
+            sample = list(itertools.islice(unread, SAMPLED_PACKETS))
+            self.fps = _rate(stream, sample)
+            limits.check_rate(path, self.fps)
+            pictures = self._decode(stream, itertools.chain(sample, unread), Splices())
+            first, stamp_s = next(((picture, at_s) for picture, at_s in pictures if picture), (None, None))
+            if first is None:
+                raise VideoError(
+                    f"{path} has no frame that can be decoded: it is damaged, or over the limit of"
+                    f" {limits.MAX_SIDE_PX} pixels a side. Copy or export the recording again."
+                )
+            self.stamp_s = stamp_s or 0.0
+            """The first frame's own timestamp."""
+            self.display = display_of(first, stream.sample_aspect_ratio)
+            self._lost_start_s = 0.0 if stream.start_time is None else self.stamp_s - seconds(stream.start_time, stream)
+            end_s = _stated_end_s(stream)
+        self.stated_s = end_s - self.stamp_s if end_s and end_s > self.stamp_s else None
+        """The length that it states, if any."""
+        limits.check_length(path, start_s + (self.stated_s or 0))
+        if min(size := self.display.size) < limits.MIN_SIDE_PX:
+            raise VideoError(f"{path} is only {size[0]} × {size[1]} pixels. Use the full-size recording.")
+
+    @property
+    def end_s(self) -> float:
+        """When a next chapter starts."""
+        return round(self.start_s + self._survey[0], 6)
+
+    def seeks_to(self, time_s: float) -> bool:
+        """Past a splice, only decoding tells the time."""
+        return MIN_SEEK_S < time_s - self.start_s < self._survey[1]
+
+    def pictures(
+        self, from_s: float, faults: Faults, *, threads: int | None, hardware: bool
+    ) -> Generator[tuple[av.VideoFrame, tuple[float, Stamp]]]:
+        """From `from_s` or earlier, each with its time in the recording."""
+        wanted_s = from_s - self.start_s + self.stamp_s
+        # Formats without an index land after the keyframe that is needed, so try further back.
+        for early_s in (0, 2, 8, 32) if self.seeks_to(from_s) else ():
+            with main_video(self.path, threads=threads, hardware=hardware) as stream:
+                if seek(stream, wanted_s - early_s):
+                    from_keyframe = itertools.dropwhile(lambda packet: not packet.is_keyframe, packets(stream))
+                    timed = self._timed(stream, from_keyframe, faults)
+                    if (first := next(timed, None)) and first[1][0] <= from_s:
+                        yield first
+                        yield from timed
+                        return
+        if self._lost_start_s > SLACK_S:
+            faults.notes.append(f"The first {self._lost_start_s:.1f} s of {self.path.name} cannot be decoded.")
+        with main_video(self.path, threads=threads, hardware=hardware) as stream:
+            yield from self._timed(stream, packets(stream), faults)
+
+    def _timed(
+        self, stream: VideoStream, unread: Iterable["av.Packet[Any]"], faults: Faults
+    ) -> Iterator[tuple[av.VideoFrame, tuple[float, Stamp]]]:
+        clock, time_s = Clock(self.stamp_s, 1 / self.fps), None
+
+        def decoded() -> Iterator[Stamped]:
+            for picture, stamp_s in self._decode(stream, unread, clock.splices):
+                if picture:
+                    yield picture, stamp_s
+                elif time_s is not None:
+                    faults.damaged(time_s, time_s + 2 * clock.step_s)
+
+        for count, (picture, stamp_s) in enumerate(without_strays(decoded())):
+            before_s, step_s, spliced = time_s, clock.step_s, clock.tick(stamp_s)
+            time_s = round(self.start_s + clock.time_s, 6)
+            limits.check_length(self.path, time_s)
+            limits.check_rate(self.path, count / (max(clock.time_s, 0) + 1))
+            if spliced:
+                faults.spliced_s.append(time_s)
+            elif before_s is not None and time_s - before_s > max(MIN_GAP_S, MIN_GAP_STEPS * step_s):
+                faults.damaged(before_s, time_s)
+            elif picture.is_corrupt:
+                faults.damaged(time_s, time_s + clock.step_s)
+            self.used_hardware = stream.codec_context.is_hwaccel and picture.format.name in INTERLEAVED_BITS
+            yield picture, (time_s, Stamp(self.path, clock.restarts, clock.time_s + clock.zero_s))
+        if time_s is not None and self.stated_s and not may_restart(stream):
+            missing_s = self.stated_s - (clock.time_s + clock.zero_s - self.stamp_s)
+            if missing_s > SLACK_S + max(clock.step_s, seconds(picture.duration, stream)):
+                faults.notes.append(
+                    f"{self.path.name} ends at {time_s:.1f} s although it states {time_s + missing_s:.1f} s:"
+                    " the rest of it is missing."
+                )
+
+    def _decode(
+        self, stream: VideoStream, unread: Iterable["av.Packet[Any]"], splices: Splices
+    ) -> Iterator[tuple[av.VideoFrame | None, float | None]]:
+        """Pictures with their timestamps, and None wherever data was lost."""
+        # AVI stores no presentation times, and those made up for it are out of order around B-frames.
+        in_order = format_of(stream) == "avi"
+        for packet in itertools.chain(unread, [None]):
+            if packet is not None and (mark := _mark(packet)):
+                splices.see(mark)
+            try:
+                pictures = stream.decode(packet)
+            except av.FFmpegError:
+                yield None, None
+                continue
+            for picture in pictures:
+                limits.check_size(self.path, picture.width, picture.height)
+                ticks = picture.dts if in_order else picture.pts
+                yield picture, None if ticks is None else seconds(ticks, stream)
+
+    @cached_property
+    def _survey(self) -> tuple[float, float]:
+        """Its length, and the time until its first splice: from the index if that lists every frame."""
+        splices, step_s = Splices(), 1 / self.fps
+        with main_video(self.path) as stream:
+            marks: Iterator[Mark] = filter(None, map(_mark, packets(stream)))
+            if format_of(stream) == "mov" and len(stream.index_entries) >= stream.frames > 0:
+                shown = (entry for entry in stream.index_entries if not entry.is_discard)
+                marks = (Mark(seconds(entry.timestamp, stream), entry.pos, entry.size) for entry in shown)
+            first = last = next(marks, Mark(0, 0, 0))
+            for last in itertools.chain([first], marks):
+                splices.see(last)
+            length_s = (not may_restart(stream) and self.stated_s) or last.stamp_s - first.stamp_s + step_s
+        length_s -= sum(after_s - before_s - step_s for before_s, after_s in splices.found)
+        return length_s, splices.found[0][0] - first.stamp_s - SLACK_S if splices.found else float("inf")
+
+
+def _mark(packet: "av.Packet[Any]") -> Mark | None:
+    return None if packet.dts is None else Mark(seconds(packet.dts, packet.stream), packet.pos or 0, packet.size)
+
+
+def _rate(stream: VideoStream, sample: list["av.Packet[Any]"]) -> float:
+    """The stated frame rate, unless the first packets belie it."""
+    stated = float(stream.average_rate or stream.guessed_rate or 30)
+    stamps_s = sorted(mark.stamp_s for mark in map(_mark, sample) if mark)
+    steps_s = sorted(after - before for before, after in itertools.pairwise(stamps_s))
+    if len(steps_s) < SAMPLED_PACKETS / 2 or not (step_s := steps_s[len(steps_s) // 2]):
+        return stated
+    # Twice as many packets as frames are the fields of interlaced video.
+    return stated if 0.45 < stated * step_s < 1.25 else 1 / step_s
+
+
+def _stated_end_s(stream: VideoStream) -> float | None:
+    container, start_s = container_of(stream), seconds(stream.start_time or 0, stream)
+    if format_of(stream) == "avi":  # FFmpeg scales a truncated one's duration down
+        return seconds(stream.frames, stream)
+    if stream.duration:
+        length_s = seconds(stream.duration, stream)
+        # Timestamps that start again look like ones that wrapped around after 26 hours.
+        return None if may_restart(stream) and length_s > 3600 * limits.MAX_HOURS else start_s + length_s
+    with suppress(KeyError, ValueError):  # Matroska: the container's own length may be the sound's
+        hours, minutes, rest_s = map(float, stream.metadata["DURATION"].split(":"))
+        return 3600 * hours + 60 * minutes + rest_s
+    return container.duration / av.time_base if container.duration and len(container.streams) == 1 else None

@@ -1,0 +1,118 @@
+"""The sound that goes with frames."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import av
+import numpy as np
+from av.audio.stream import AudioStream
+from av.container import InputContainer
+
+from rallysdk.arrays import Floats
+from rallysdk.video.clock import MAX_STEP_BACK_S
+from rallysdk.video.container import may_restart, open_container, packets, seconds, seek
+from rallysdk.video.frame import Stamp
+
+RATE_HZ = 48_000
+IN_STEP_S = 0.015
+"""Sound within this of its place plays on unbroken, since timestamps are often rounded."""
+WARM_UP_S = 0.5
+"""A decoder needs the packets just before the first that is heard."""
+TRIED_PACKETS = 20
+SILENCE = np.zeros((2, 0), np.float32)
+
+
+def sound_track(path: Path) -> int | None:
+    """The number of a file's first track of sound that decodes."""
+    with open_container(path) as container:
+        numbers = [stream.index for stream in container.streams.audio if stream.codec_context is not None]
+    for number in numbers:
+        with open_container(path) as container:
+            for _, packet in zip(range(TRIED_PACKETS), packets(container.streams[number]), strict=False):
+                if next(_decoded(packet), None):
+                    return number
+    return None
+
+
+class Sound(ExitStack):
+    """Reads forwards only, through a recording's files."""
+
+    def __init__(self, *paths: Path) -> None:
+        super().__init__()
+        self._numbers = {path: sound_track(path) for path in paths}
+        self._path: Path | None = None
+        self._track: _Track | None = None
+
+    @property
+    def exists(self) -> bool:
+        return any(number is not None for number in self._numbers.values())
+
+    def read(self, stamp: Stamp, count: int) -> Floats:
+        """`count` stereo samples (2, count) from a frame's moment on, silent where the file has none."""
+        if stamp.path != self._path:
+            self.close()
+            self._path, number = stamp.path, self._numbers[stamp.path]
+            self._track = None if number is None else _Track(self.enter_context(open_container(stamp.path)), number)
+        return self._track.read(stamp, count) if self._track else np.zeros((2, count), np.float32)
+
+
+class _Track:
+    def __init__(self, container: InputContainer, number: int) -> None:
+        self._stream = container.streams[number]
+        self._wanted = 0, 0.0
+        self._blocks = self._read_blocks()
+        self._restarts, self._start_s, self._held = 0, float("-inf"), SILENCE
+
+    def read(self, stamp: Stamp, count: int) -> Floats:
+        asked_s, self._wanted = self._wanted[1], (stamp.restarts, stamp.seconds)
+        far = stamp.seconds - max(asked_s, self._start_s) > 4 * WARM_UP_S
+        if far and not may_restart(self._stream) and seek(self._stream, stamp.seconds - WARM_UP_S):
+            self._blocks, self._held = self._read_blocks(), SILENCE
+        samples, done = np.zeros((2, count), np.float32), 0
+        while done < count and self._hold() and self._restarts <= stamp.restarts:
+            late_s = self._start_s - stamp.seconds - done / RATE_HZ
+            if self._restarts < stamp.restarts:
+                self._held = SILENCE
+            elif late_s > IN_STEP_S:
+                done += round(late_s * RATE_HZ)
+            elif late_s < -IN_STEP_S:
+                self._take(round(-late_s * RATE_HZ))
+            else:
+                taken = self._take(count - done)
+                samples[:, done : (done := done + taken.shape[1])] = taken
+        return samples
+
+    def _hold(self) -> bool:
+        """Have samples at hand, unless there are no more."""
+        if not self._held.size and (block := next(self._blocks, None)):
+            self._restarts, self._start_s, self._held = block
+        return bool(self._held.size)
+
+    def _take(self, count: int) -> Floats:
+        taken, self._held = self._held[:, :count], self._held[:, count:]
+        self._start_s += taken.shape[1] / RATE_HZ
+        return taken
+
+    def _read_blocks(self) -> Iterator[tuple[int, float, Floats]]:
+        """Samples with their restarts and timestamp. Packets long before those wanted are not decoded."""
+        restarts, stamp_s, form, resampler = 0, float("-inf"), None, av.AudioResampler()
+        for packet in packets(self._stream):
+            if packet.pts is not None:
+                before_s, stamp_s = stamp_s, seconds(packet.pts, self._stream)
+                restarts += stamp_s < before_s - MAX_STEP_BACK_S
+            end_s = stamp_s + seconds(packet.duration or 0, self._stream)
+            if (restarts, end_s + WARM_UP_S) < self._wanted:
+                continue
+            for decoded in _decoded(packet):
+                if form != (form := (decoded.format.name, decoded.layout.name, decoded.rate)):
+                    resampler = av.AudioResampler("fltp", "stereo", RATE_HZ)
+                start_s, decoded.pts = stamp_s if decoded.pts is None else seconds(decoded.pts, self._stream), None
+                with suppress(av.FFmpegError):
+                    for block in resampler.resample(decoded):
+                        yield restarts, start_s, np.nan_to_num(block.to_ndarray()).clip(-1, 1)
+
+
+def _decoded(packet: "av.Packet[AudioStream]") -> Iterator[av.AudioFrame]:
+    with suppress(av.FFmpegError):
+        yield from packet.decode()

@@ -1,0 +1,90 @@
+"""Write an MP4 that plays anywhere: H.264 in BT.709, with AAC sound and its index first."""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import OutputContainer
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from rallysdk.arrays import Floats, Picture
+from rallysdk.errors import OutputError
+from rallysdk.output import drafting
+from rallysdk.video.colour import BT709
+from rallysdk.video.sound import RATE_HZ
+
+TICKS_A_SECOND = 90_000
+KEYFRAME_EVERY_S = 1.0
+
+
+class VideoWriter:
+    """Made by `writing_video`."""
+
+    def __init__(self, container: OutputContainer, size: tuple[int, int], fps: float, *, sound: bool) -> None:
+        # Without B-frames, stored order is shown order, and every player agrees on the timestamps.
+        options = {"preset": "veryfast", "crf": "20", "bf": "0", "g": str(max(1, round(fps * KEYFRAME_EVERY_S)))}
+        self._video = video = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
+        video.width, video.height = size
+        video.time_base = video.codec_context.time_base = Fraction(1, TICKS_A_SECOND)
+        video.colorspace = video.color_primaries = video.color_trc = BT709
+        video.color_range, video.thread_type = ColorRange.MPEG, "AUTO"
+        self._audio = container.add_stream("aac", RATE_HZ, layout="stereo") if sound else None
+        self._container, self._to_yuv, self._durations = container, VideoReformatter(), deque[int]()
+        self._ticks = self._samples = 0
+        self.time_s = 0.0
+        """When the next picture will be shown."""
+
+    @property
+    def samples_due(self) -> int:
+        """How many the sound is behind the pictures."""
+        return round(self.time_s * RATE_HZ) - self._samples if self._audio else 0
+
+    def add(self, rgb: Picture, duration_s: float) -> None:
+        picture = self._to_yuv.reformat(
+            av.VideoFrame.from_numpy_buffer(rgb, "rgb24"),
+            format="yuv420p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
+        )
+        picture.pts, picture.time_base = self._ticks, Fraction(1, TICKS_A_SECOND)
+        self.time_s += duration_s
+        self._durations.append(max(1, round(self.time_s * TICKS_A_SECOND) - self._ticks))
+        self._ticks += self._durations[-1]
+        self._encode(picture)
+
+    def add_sound(self, samples: Floats) -> None:
+        """Stereo (2, n), at `RATE_HZ`."""
+        assert self._audio is not None
+        block = av.AudioFrame.from_ndarray(samples.astype(np.float32), "fltp", "stereo")
+        block.rate, block.pts, block.time_base = RATE_HZ, self._samples, Fraction(1, RATE_HZ)
+        self._samples += block.samples
+        self._container.mux(self._audio.encode(block))
+
+    def finish(self) -> None:
+        self._encode(None)
+        if self._audio:
+            self._container.mux(self._audio.encode())
+
+    def _encode(self, picture: av.VideoFrame | None) -> None:
+        for packet in self._video.encode(picture):
+            packet.duration = self._durations.popleft()
+            self._container.mux(packet)
+
+
+@contextmanager
+def writing_video(
+    path: Path, size: tuple[int, int], fps: float, tags: Mapping[str, str], *, sound: bool = False
+) -> Iterator[VideoWriter]:
+    """The file appears whole, or not at all. Both sides of `size` are even; `fps` is only the usual rate."""
+    try:
+        with drafting(path) as draft, av.open(f"file:{draft}", "w", "mp4", {"movflags": "faststart"}) as container:
+            container.metadata.update(tags)
+            yield (writer := VideoWriter(container, size, fps, sound=sound))
+            writer.finish()
+    except av.FFmpegError as error:
+        raise OutputError(f"{path} cannot be written: {error.strerror}. Choose another place.") from error
