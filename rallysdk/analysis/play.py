@@ -5,6 +5,9 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from rallysdk.analysis.briefing import Briefing
+from rallysdk.analysis.correcting.ledger import Ledger
+from rallysdk.analysis.correcting.points import known_scores, known_winners
+from rallysdk.analysis.played import Played
 from rallysdk.analysis.points import score_match
 from rallysdk.analysis.rallies import Placed, find_rallies
 from rallysdk.analysis.shots import Umpire
@@ -20,19 +23,32 @@ class Referee:
 
     def complete(self, timeline: Timeline, contacts: list[Placed]) -> Timeline:
         """Fill in the tables of play, given those of frames, players and courts."""
-        about, sport = timeline.about, self.umpire.sport
-        reviewed = self.umpire.review(find_rallies(contacts, sport))
-        events, shots, rallies = self.umpire.tables(reviewed)
+        return self.decide(timeline, self.umpire.review(find_rallies(contacts, self.umpire.sport)), Ledger())
+
+    def decide(self, timeline: Timeline, played: list[Played], ledger: Ledger) -> Timeline:
+        """Likewise, from rallies whose flights are read, and with the corrected winners and scores. A hand that
+        a player already has is kept.
+        """
+        about, sport, briefing = timeline.about, self.umpire.sport, self.briefing
+        events, shots, rallies = self.umpire.tables(played)
         strokes = self._strokes(timeline, events, shots)
         # A serve that only its stroke gives away is called again, against the service box.
         late = strokes.shots.filter(pl.col("stroke").eq("serve") & shots["stroke"].is_null(), shot=1)["rally"]
         if len(late):
-            events, shots, rallies = self.umpire.tables(reviewed, served=set(late))
+            events, shots, rallies = self.umpire.tables(played, served=set(late))
             strokes = self._strokes(timeline, events, shots)
         scored = score_match(
-            events, strokes.shots, rallies, about.players, sport, format=self.briefing.format, score=self.briefing.score
+            events,
+            strokes.shots,
+            rallies,
+            about.players,
+            sport,
+            format=briefing.format,
+            score=briefing.score,
+            winners=known_winners(rallies, ledger),
+            scores=known_scores(rallies, ledger, sport, briefing.format),
         )
-        players = [replace(player, hand=strokes.hands.get(player.name)) for player in about.players]
+        players = [replace(player, hand=player.hand or strokes.hands.get(player.name)) for player in about.players]
         return replace(
             timeline,
             about=replace(about, players=players, format=scored.format, warnings=[*about.warnings, *scored.warnings]),
@@ -43,6 +59,5 @@ class Referee:
         )
 
     def _strokes(self, timeline: Timeline, events: pl.DataFrame, shots: pl.DataFrame) -> Strokes:
-        return name_strokes(
-            shots, events, timeline.players, self.umpire.views, sport=self.umpire.sport, hands=self.briefing.hands
-        )
+        hands = {**self.briefing.hands, **{one.name: one.hand for one in timeline.about.players if one.hand}}
+        return name_strokes(shots, events, timeline.players, self.umpire.views, sport=self.umpire.sport, hands=hands)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,13 +12,12 @@ from rallysdk.analysis.flight.clues import Sightings, unit_px
 from rallysdk.analysis.flight.measures import Landing
 from rallysdk.analysis.flight.reading import Reading
 from rallysdk.analysis.flight.review import Reviewer, end_of
+from rallysdk.analysis.played import Flown, Played, Row
 from rallysdk.analysis.rallies import Placed, Rally, Stroke
 from rallysdk.analysis.views import Views
 from rallysdk.sports import Sport
 from rallysdk.timeline.schemas import EVENTS, FITTED, RALLIES, SHOTS, error_column
 
-Row = dict[str, Any]
-Reviewed = tuple[Rally, list[Reading]]
 BALL_ERROR_PX = 1.5
 """At 720p: how far off the middle of a blurred ball is, at best."""
 MIN_PLANAR_SPEED_KMH = 1.0
@@ -35,49 +33,52 @@ class Umpire:
     tolerance_m: float = 0.0
     sightings: Sightings = field(default_factory=Sightings)
 
-    def review(self, rallies: list[Rally]) -> list[Reviewed]:
+    def review(self, rallies: list[Rally]) -> list[Played]:
         """Each rally as its flights show it."""
-        return [Reviewer(self.views, self.sightings).review(rally) for rally in rallies]
+        return [self._played(*Reviewer(self.views, self.sightings).review(rally)) for rally in rallies]
+
+    def review_stroke(self, stroke: Stroke, returned: Placed | None, *, first: bool, settled: bool) -> Flown:
+        """One stroke alone. If its touches are `settled`, the flight may not overrule them."""
+        reviewed, reading = Reviewer(self.views, self.sightings).review_stroke(stroke, returned)
+        if settled and [(t.time_s, t.side) for t in reviewed.touches] != [(t.time_s, t.side) for t in stroke.touches]:
+            reviewed, reading = stroke, Reading(reason="no_fit")
+        return self._flown(reviewed, returned, reading, first=first)
 
     def tables(
-        self, reviewed: list[Reviewed], served: Collection[int] = ()
+        self, reviewed: list[Played], served: Collection[int] = ()
     ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
         """`EVENTS`, `SHOTS` and `RALLIES`, before strokes and scoring. `served` numbers further rallies that start
         with a serve.
         """
         events, shots, summaries = [], [], []
-        for number, (rally, readings) in enumerate(reviewed, 1):
-            rally, own = self._until_decided(rally, readings, served=rally.served or number in served)
-            events += [_event(placed) | {"rally": number} for placed in rally.contacts]
+        for number, played in enumerate(reviewed, 1):
+            own = played.shots(served=played.rally.served or number in served)
+            contacts = Rally(played.rally.strokes[: len(own)], played.lead_in).contacts
+            events += [_event(placed, added=placed.time_s in played.added_s) | {"rally": number} for placed in contacts]
             shots += [shot | {"rally": number, "shot": count} for count, shot in enumerate(own, 1)]
-            first, last = rally.strokes[0].hit, rally.contacts[-1]
             summaries.append(
                 {
                     "rally": number,
-                    "start_frame": first.contact.frame,
-                    "end_frame": last.contact.frame,
-                    "start_s": first.time_s,
-                    "end_s": last.time_s,
+                    "start_frame": own[0]["hit_frame"],
+                    "end_frame": contacts[-1].contact.frame,
+                    "start_s": own[0]["hit_time_s"],
+                    "end_s": contacts[-1].time_s,
                     "shots": len(own),
-                    "server": first.player if own[0]["stroke"] else None,
+                    "server": own[0]["player"] if own[0]["stroke"] == "serve" else None,
                 }
             )
         return EVENTS.from_rows(events), SHOTS.from_rows(shots), RALLIES.from_rows(summaries)
 
-    def _until_decided(self, rally: Rally, readings: list[Reading], *, served: bool) -> tuple[Rally, list[Row]]:
-        """The rally's shots. Sending back a ball that was plainly out is not one of them."""
+    def _played(self, rally: Rally, readings: list[Reading]) -> Played:
         returns = [*(stroke.hit for stroke in rally.strokes[1:]), None]
-        shots = [
-            self._shot(stroke, returned, reading, serve=served and not count) | _fitted(reading)
-            for count, (stroke, returned, reading) in enumerate(zip(rally.strokes, returns, readings, strict=True))
-        ]
-        if (
-            len(shots) > 1
-            and shots[-2].get("call") == "out"
-            and shots[-2]["margin_m"] < -2 * shots[-2]["landing_error_m"] - 0.2
-        ):
-            return Rally(rally.strokes[:-1], rally.lead_in), shots[:-1]
-        return rally, shots
+        parts = enumerate(zip(rally.strokes, returns, readings, strict=True))
+        return Played([self._flown(*part, first=not count) for count, part in parts], rally.lead_in)
+
+    def _flown(self, stroke: Stroke, returned: Placed | None, reading: Reading, *, first: bool) -> Flown:
+        def row(*, serve: bool) -> Row:
+            return self._shot(stroke, returned, reading, serve=serve) | _fitted(reading)
+
+        return Flown(stroke, row(serve=False), row(serve=True) if first else None)
 
     def _shot(self, stroke: Stroke, returned: Placed | None, reading: Reading, *, serve: bool) -> Row:
         hit = stroke.hit
@@ -87,6 +88,7 @@ class Umpire:
             "player": hit.player,
             "side": hit.side,
             "stroke": "serve" if serve else None,
+            "call_corrected": False,
             "hit_x_m": hit.x_m,
             "hit_y_m": hit.y_m,
         }
@@ -140,7 +142,7 @@ def _fitted(reading: Reading) -> Row:
     return row
 
 
-def _event(placed: Placed) -> Row:
+def _event(placed: Placed, *, added: bool) -> Row:
     contact = placed.contact
     return {
         "frame": contact.frame,
@@ -148,7 +150,7 @@ def _event(placed: Placed) -> Row:
         "kind": contact.kind,
         "side": placed.side,
         "confidence": contact.confidence,
-        "source": "measured" if contact.seen else "inferred",
+        "source": "corrected" if added else "measured" if contact.seen else "inferred",
         "ball_x": contact.ball_px[0],
         "ball_y": contact.ball_px[1],
         "x_m": placed.x_m,

@@ -1,33 +1,142 @@
-"""From a folder's observations to its published tables."""
+"""From a folder's observations and corrections to its published tables.
 
-from dataclasses import replace
+An analysis and a correction take the same path, so they give the same tables. A correction only skips what it
+finds stored: the predictions, and the tables that it leaves as they were.
+"""
 
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Self
+
+import msgspec
 import polars as pl
 
-from rallysdk.analysis.assemble import Analyst
+from rallysdk.analysis.assemble import Analyst, ShareDone
+from rallysdk.analysis.briefing import Briefing
+from rallysdk.analysis.contacts import EventScorer
+from rallysdk.analysis.correcting.conclusion import Conclusion
+from rallysdk.analysis.correcting.ledger import Ledger
+from rallysdk.analysis.predictions import Predictions, digest
+from rallysdk.analysis.scene import Scene
+from rallysdk.api.moved_court import with_moved_courts
+from rallysdk.corrections import MoveCourt
+from rallysdk.errors import CorrectionError, MatchFolderError
+from rallysdk.timeline.corrections import CORRECTIONS, CorrectionsFile
 from rallysdk.timeline.folder import MatchFolder
-from rallysdk.timeline.observations import Observations
+from rallysdk.timeline.observations import SEEN_FRAMES, Observations
+from rallysdk.timeline.points import POINTS
+from rallysdk.timeline.schemas import COURTS, EVENTS, FRAMES, PLAYERS, RALLIES, SHOTS, TABLES
 from rallysdk.timeline.timeline import About, Timeline
+
+log = logging.getLogger(__name__)
+RECORD, PREDICTIONS = "analysis.json", "predictions.msgpack"
+
+
+@dataclass(frozen=True)
+class Record:
+    """What it takes to analyse a folder again without its video."""
+
+    observations: Annotated[str, msgspec.Meta(pattern=r"^[\w-]+$")]
+    briefing: Briefing
+    tolerance_m: float
+    slowing: float
+    """The video plays this many times slower than life."""
+    warnings: list[str]
+    """Vision's."""
+    courts: str = ""
+    """A digest of the corrected courts that the stored predictions rest on."""
+    naming: str = ""
+    """Likewise, of the names in the stored players table."""
 
 
 def publish(folder: MatchFolder, seen: Observations, about: About, analyst: Analyst, slowing: float) -> None:
-    """Analyse and store, in a folder that is held for writing. The video plays `slowing` times slower than life."""
-    folder.publish(_on_video_clock(analyst.timeline(seen, about, folder.scratch), slowing), seen)
+    """Analyse, apply the stored corrections and store, in a folder that is held for writing."""
+    record = Record(seen.folder.name, analyst.briefing, analyst.tolerance_m, slowing, about.warnings)
+    about = replace(about, source=replace(about.source, duration_s=about.source.duration_s * slowing))
+    corrections = folder.corrections()
+    if aside := sum(len(own) for video, own in corrections.videos.items() if video != about.source.sha256):
+        log.warning("%s keeps corrections for another video, which are set aside: %d.", folder.path, aside)
+    Publisher(folder, record, about, lambda: analyst.scorer).publish(corrections)
 
 
-def _on_video_clock(timeline: Timeline, slowing: float) -> Timeline:
-    """Moments become those of the video. Durations and speeds stay those of the play."""
+@dataclass(frozen=True)
+class Publisher:
+    folder: MatchFolder
+    record: Record
+    about: About
+    scorer: Callable[[], EventScorer]
+    stored: Timeline | None = None
+    progress: ShareDone = field(default=lambda share: None)
 
-    def slowed(table: pl.LazyFrame, *moments: str) -> pl.LazyFrame:
-        return table.with_columns(pl.col(moments) * slowing)
+    @classmethod
+    def of_stored(cls, folder: MatchFolder, scorer: Callable[[], EventScorer], progress: ShareDone) -> Self:
+        stored = folder.read()
+        try:
+            record = msgspec.json.decode(folder.attachment(RECORD) or b"", type=Record)
+        except msgspec.MsgspecError as error:
+            raise MatchFolderError(f"{folder.path / RECORD} is missing or damaged. Analyse the video again.") from error
+        return cls(folder, record, stored.about, scorer, stored, progress)
 
-    source = replace(timeline.about.source, duration_s=timeline.about.source.duration_s * slowing)
-    return replace(
-        timeline,
-        about=replace(timeline.about, source=source),
-        frames=slowed(timeline.frames, "time_s"),
-        events=slowed(timeline.events, "time_s"),
-        shots=slowed(timeline.shots, "hit_time_s"),
-        rallies=slowed(timeline.rallies, "start_s", "end_s"),
-        points=slowed(timeline.points, "start_s", "serve_s", "end_s"),
-    )
+    def publish(self, corrections: CorrectionsFile, *, last_is_new: bool = False) -> None:
+        """A new correction that matches nothing raises `CorrectionError`, and nothing is stored."""
+        record, seen = self.record, self.folder.observations(self.record.observations)
+        ledger = Ledger.of(corrections.of(self.about.source.sha256), self._span_s(seen), record.slowing)
+        new = len(ledger.corrections) - 1 if last_is_new else None
+        scene = with_moved_courts(Scene.of(seen, self.about.source, record.briefing.sport), ledger)
+        _require(ledger, new)
+        moves = [one for index, one in enumerate(ledger.corrections) if index not in ledger.unmatched]
+        courts = digest([one for one in moves if isinstance(one, MoveCourt)])
+        kept = self._kept(courts)
+        tables, predictions = kept or self._predict(scene)
+
+        about = replace(self.about, players=[], format=None, warnings=record.warnings)
+        unplayed = {table.name: table.from_rows().lazy() for table in (EVENTS, SHOTS, RALLIES, POINTS)}
+        timeline = Timeline(about, **tables, **unplayed)
+        timeline, names = Conclusion(scene, predictions, record.briefing, record.tolerance_m, ledger).complete(timeline)
+        _require(ledger, new)
+
+        record = replace(record, courts=courts, naming=digest(names.first_frames, names.names))
+        attachments = {RECORD: msgspec.json.format(msgspec.json.encode(record)), PREDICTIONS: predictions.encode()}
+        unchanged = [FRAMES, COURTS, *[PLAYERS] * (record.naming == self.record.naming)] if kept else []
+        self.folder.publish(
+            _published(timeline, record.slowing),
+            seen,
+            attachments=attachments | {CORRECTIONS: corrections.encode()},
+            unchanged=unchanged,
+        )
+
+    def _span_s(self, seen: Observations) -> tuple[float, float]:
+        first, last = (seen.read(SEEN_FRAMES, range(end, end + 1))["time_s"] for end in (0, len(seen) - 1))
+        return first[0] * self.record.slowing, last[-1] * self.record.slowing
+
+    def _kept(self, courts: str) -> tuple[dict[str, pl.LazyFrame], Predictions] | None:
+        """The stored predictions, unless they are damaged, of another version, or rest on another court."""
+        if self.stored is not None and courts == self.record.courts:
+            with suppress(msgspec.MsgspecError):
+                predictions = Predictions.decode(self.folder.attachment(PREDICTIONS) or b"")
+                return {
+                    table.name: getattr(self.stored, table.name) for table in (FRAMES, PLAYERS, COURTS)
+                }, predictions
+        return None
+
+    def _predict(self, scene: Scene) -> tuple[dict[str, pl.LazyFrame], Predictions]:
+        analyst = Analyst(self.scorer(), self.record.briefing, self.record.tolerance_m)
+        frames, players, predictions = analyst.predict(scene, self.folder.scratch, self.progress)
+        tables = {"frames": frames, "players": players, "courts": scene.views.table().lazy()}
+        # Through their stored form, so that a later correction starts from the very same numbers.
+        return tables, Predictions.decode(predictions.encode())
+
+
+def _require(ledger: Ledger, index: int | None) -> None:
+    if index is not None and index in ledger.unmatched:
+        raise CorrectionError(ledger.unmatched[index])
+
+
+def _published(timeline: Timeline, slowing: float) -> Timeline:
+    """With the match's id, and the video's moments. Durations and speeds stay those of the play."""
+    moments = pl.selectors.by_name("time_s", "hit_time_s", "start_s", "serve_s", "end_s", require_all=False)
+    tables = (getattr(timeline, table.name) for table in TABLES)
+    identified = pl.lit(timeline.about.match_id)
+    return Timeline(timeline.about, *(rows.with_columns(moments * slowing, match_id=identified) for rows in tables))

@@ -57,7 +57,9 @@ class MatchFolder:
     def read_if_current(self, recipe: str) -> Timeline | None:
         """The timeline, if it is whole, was made by that recipe, and has the stored corrections in it."""
         with suppress(MatchFolderError):
-            if self.about().recipe == recipe and self.has_corrections_applied():
+            about, checksums = self._manifest()
+            attached = checksums.keys() - {table.file_name for table in TABLES}
+            if about.recipe == recipe and self.has_corrections_applied() and all(map(self.attachment, attached)):
                 return self.read()
         return None
 

@@ -122,6 +122,8 @@ class Observations:
         """One table, of all chunks or of those given that exist."""
         count = len(self)
         numbers = [number for number in chunks or range(count) if 0 <= number < count]
+        if not numbers:
+            raise self._damaged()
         try:
             return pl.read_parquet([self._chunk(number) / _file_name(table) for number in numbers], glob=False)
         except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:

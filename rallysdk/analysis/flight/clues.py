@@ -57,6 +57,10 @@ class Sightings:
     times_s: Floats = field(default_factory=lambda: np.empty(0))
     pixels: Floats = field(default_factory=lambda: np.empty((0, 2)))
 
+    def pixel_at(self, time_s: float) -> Floats:
+        """Along a straight line between the sightings on either side."""
+        return np.array([np.interp(time_s, self.times_s, axis) for axis in self.pixels.T])
+
     def seen_from(self, view: CourtView, views: Views, start_s: float, end_s: float) -> tuple[Floats, Floats]:
         """Times and pixels as `view` would have shown them, so that a camera may pan during a shot."""
         rows = slice(*np.searchsorted(self.times_s, (start_s, end_s)))

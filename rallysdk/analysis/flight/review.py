@@ -35,10 +35,13 @@ class Reviewer:
     def review(self, rally: Rally) -> tuple[Rally, list[Reading]]:
         """The rally as its flights show it, and a reading for each of its strokes."""
         returns = [*(stroke.hit for stroke in rally.strokes[1:]), None]
-        reviewed = [self._review(*pair) for pair in zip(rally.strokes, returns, strict=True)]
+        reviewed = [self.review_stroke(*pair) for pair in zip(rally.strokes, returns, strict=True)]
         if len(reviewed) > 1 and (landed := self._landed_instead(reviewed[-2][0], reviewed[-1][0])):
             reviewed[-2:] = [landed]
         return Rally([stroke for stroke, _ in reviewed], rally.lead_in), [reading for _, reading in reviewed]
+
+    def review_stroke(self, stroke: Stroke, returned: Placed | None) -> tuple[Stroke, Reading]:
+        return self._corrected(stroke, returned, read_flight(self._clues(stroke, returned)))
 
     def _landed_instead(self, stroke: Stroke, last: Stroke) -> tuple[Stroke, Reading] | None:
         """A shuttle that lands beside a lunging player looks like a hit, but goes nowhere."""
@@ -53,9 +56,6 @@ class Reviewer:
         stroke = Stroke(stroke.hit, [replace(false_hit, contact=contact, x_m=x_m, y_m=y_m)])
         reading = read_landing(self._clues(stroke, None))
         return self._corrected(stroke, None, reading) if reading else None
-
-    def _review(self, stroke: Stroke, returned: Placed | None) -> tuple[Stroke, Reading]:
-        return self._corrected(stroke, returned, read_flight(self._clues(stroke, returned)))
 
     def _corrected(self, stroke: Stroke, returned: Placed | None, reading: Reading) -> tuple[Stroke, Reading]:
         hit, view = stroke.hit, self.views.at(stroke.hit.contact.frame)

@@ -47,7 +47,7 @@ class Outcome(IntEnum):
     """A knock-back, a warm-up, or no play at all."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Play:
     """A rally, or the pieces of one that the tracker broke up."""
 
@@ -61,7 +61,14 @@ class Play:
     swapped: bool
     """Whether the team that starts near seems to be at the far end."""
     chances: Floats
-    """The probability of each `Outcome`."""
+    """The probability of each `Outcome`, by what was seen."""
+    ruling: Outcome | None = None
+    """The outcome, if a correction settles it."""
+
+    @property
+    def weights(self) -> Floats:
+        """The chances, given the ruling."""
+        return self.chances if self.ruling is None else np.eye(len(Outcome))[self.ruling]
 
     @property
     def first_end(self) -> int:
@@ -69,9 +76,14 @@ class Play:
 
 
 def read_plays(
-    shots: pl.DataFrame, rallies: pl.DataFrame, events: pl.DataFrame, teams: Mapping[str, str], sport: Sport
+    shots: pl.DataFrame,
+    rallies: pl.DataFrame,
+    events: pl.DataFrame,
+    teams: Mapping[str, str],
+    sport: Sport,
+    winners: Mapping[int, str] = {},
 ) -> list[Play]:
-    """`teams` has the end where each player starts."""
+    """`teams` has the end where each player starts, and `winners` the end that is known to have won, by rally."""
     by_rally = defaultdict(list)
     for shot in _with_contacts(shots, events, sport.court).iter_rows(named=True):
         by_rally[shot["rally"]].append(shot)
@@ -89,8 +101,20 @@ def read_plays(
         swapped = swapped if votes[True] == votes[False] else votes[True] > votes[False]
         served = own[0]["stroke"] == "serve"
         pause_s = pieces[0]["start_s"] - plays[-1].rallies[-1]["end_s"] if plays else math.inf
-        plays.append(Play(pieces, own, served, *_serve(own[0], sport), swapped, _chances(own, pause_s, sport)))
+        told = [Outcome(TEAMS.index(winners[piece["rally"]])) for piece in pieces if piece["rally"] in winners]
+        chances, ruling = _chances(own, pause_s, sport), told[-1] if told else _by_corrected_call(own, sport)
+        plays.append(Play(pieces, own, served, *_serve(own[0], sport), swapped, chances, ruling))
     return plays
+
+
+def _by_corrected_call(shots: list[Row], sport: Sport) -> Outcome | None:
+    """A coach who calls the last shot has seen how the rally ended."""
+    last = shots[-1]
+    if not last["call_corrected"]:
+        return None
+    if last["call"] != "in" and last["stroke"] == "serve" and sport.serve_attempts > 1:
+        return Outcome.FAULT
+    return Outcome(TEAMS.index(last["side"]) ^ (last["call"] != "in"))
 
 
 def _with_contacts(shots: pl.DataFrame, events: pl.DataFrame, court: Court) -> pl.DataFrame:
@@ -118,6 +142,8 @@ def _with_contacts(shots: pl.DataFrame, events: pl.DataFrame, court: Court) -> p
 def _resumes(pieces: list[Row], so_far: list[Row], shots: list[Row], sport: Sport) -> bool:
     if shots[0]["stroke"] == "serve" or shots[0]["hit_time_s"] - pieces[-1]["end_s"] > BROKEN_RALLY_S:
         return False
+    if so_far[-1]["call_corrected"] and so_far[-1]["call"] != "in":
+        return False
     dead = abs(_unanswered_wins(so_far[-1], sport) - 0.5) > 0.4
     return not dead or len(shots) > 2 or shots[0]["hit_time_s"] - pieces[-1]["end_s"] < 1
 
@@ -142,7 +168,8 @@ def _is_good(shot: Row, sport: Sport) -> float | None:
     if shot["call"] is None:
         return None
     if shot["call"] == "net":
-        return 0.5 if shot["bounces"] else 0.0  # it may have clipped the net and gone over
+        may_have_gone_over = shot["bounces"] and not shot["call_corrected"]
+        return 0.5 if may_have_gone_over else 0.0
     if shot["margin_m"] is None:
         return float(shot["call"] == "in")
     error_m = max(shot["landing_error_m"] or 0, MIN_CALL_ERROR_M)

@@ -28,6 +28,7 @@ STILL_MISNAMED = 0.95
 PLAYS_AN_END = 25
 """Names that keep their ends through more plays than this say nothing: the kits may be alike."""
 WARM_UP_ENDS = 0.05
+RULED_WARM_UP = 1e-6
 PLAYS_ON = 0.01
 """That points are still played once the match is over. The first one sets `FAULTED`, so that only it pays."""
 STOPS_IN_A_SET = 0.02
@@ -132,7 +133,7 @@ class Search:
 
     def _seen(self, play: Play, previous: Play | None) -> tuple[Ints, Floats]:
         """A row for each `Outcome`."""
-        states, facts, chances = self._lattice.states, self._facts(), play.chances
+        states, facts, chances = self._lattice.states, self._facts(), play.weights
         playing, faulted = facts["playing"], (states & FAULTED) > 0
         fits = 2 * (facts["right"] * play.right + (1 - facts["right"]) * (1 - play.right))
         usual = 0.5
@@ -155,6 +156,11 @@ class Search:
         same = states & ~MISNAMED
         over = ~playing & (states != WARM_UP)
         plays_on = over & (chances[Outcome.OTHER] < 0.5)
-        weights[Outcome.OTHER] += ~playing * np.where(plays_on & ~faulted, PLAYS_ON, 1)
+        unscored = ~playing * np.where(plays_on & ~faulted, PLAYS_ON, 1)
+        if play.ruling is None:
+            weights[Outcome.OTHER] += unscored
+        else:  # it keeps its outcome outside the match too, but is hardly part of a warm-up
+            weights[play.ruling] += unscored * np.where(over, 1, RULED_WARM_UP)
         targets = np.vstack([FLAGS * facts["after"].T, same | FAULTED, same, same | (FAULTED * plays_on)])
+        targets[Outcome.FAULT, states == WARM_UP] = WARM_UP
         return targets + MISNAMED * misnamed, weights

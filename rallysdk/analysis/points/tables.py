@@ -1,7 +1,8 @@
 """Write the course of a match into the rallies and points tables."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise, takewhile
 
 import polars as pl
 
@@ -9,7 +10,7 @@ from rallysdk.analysis.points.plays import Outcome, Play, Row, read_plays
 from rallysdk.analysis.points.search import Step
 from rallysdk.analysis.points.verdict import MIN_PLAYS, SURE, Verdict, judge
 from rallysdk.sports import Sport
-from rallysdk.sports.scoring import TEAMS, Format, Score
+from rallysdk.sports.scoring import TEAMS, Format, Score, Start
 from rallysdk.timeline.points import POINTS, RALLY_SCORING
 from rallysdk.timeline.timeline import Player
 
@@ -35,37 +36,59 @@ def score_match(
     *,
     format: str | None = None,
     score: str | None = None,
+    winners: Mapping[int, str] = {},
+    scores: Mapping[int, Sequence[Start]] = {},
 ) -> Scored:
     """Fill in the rallies' `winner` and `RALLY_SCORING`, and list the points.
 
     `format` and `score`, which is that at the first point, are as a coach types them. Raises `SettingsError`.
+    Corrections give, by rally, the end that won in `winners`, and the score before it in `scores`.
     """
     starts, teams = sport.scoring.starts(format, score), {player.name: player.starts for player in players}
-    verdict = judge(read_plays(shots, rallies, events, teams, sport), starts, score_given=score is not None)
+    plays = read_plays(shots, rallies, events, teams, sport, winners)
+    parts = list(_parts(plays, starts, scores, score_given=score is not None))
+    verdict, given = parts[-1], scores[max(scores)] if scores else starts
     points, roles, attempts = list[Row](), list[Row](), list[Step]()
-    for step, tally in zip(verdict.steps, _tallies(verdict), strict=True):
+    score_corrected = False
+    for step, tally in chain(*(zip(part.steps, _tallies(part), strict=True) for part in parts)):
+        score_corrected |= bool(step.play and any(rally["rally"] in scores for rally in step.play.rallies))
         if step.outcome in (Outcome.FAULT, Outcome.LET):
             attempts.append(step)
         elif step.outcome == Outcome.OTHER:
             roles += _roles(step, {})
         else:
             own = [attempt for attempt in attempts if step.before or _same_serve(attempt.play, step.play)]
-            points.append({"point": len(points) + 1} | _point(step, own, teams, sport) | tally)
+            marks = {"point": len(points) + 1, "score_corrected": score_corrected}
+            points.append(marks | _point(step, own, teams, sport) | tally)
             roles += [row for earlier in attempts for row in _roles(earlier, points[-1] if earlier in own else {})]
             roles += _roles(step, points[-1])
-            attempts = []
+            attempts, score_corrected = [], False
     roles += [row for attempt in attempts for row in _roles(attempt, {})]
 
     added = pl.DataFrame(roles, schema=_RALLY_COLUMNS)
     completed = rallies.drop(added.columns[1:], strict=False).join(added, on="rally", how="left", maintain_order="left")
     table = POINTS.from_rows(points).with_columns(match_id=pl.lit(rallies["match_id"].first(), pl.String))
-    rules = starts[0].format if format else verdict.format
+    rules = given[0].format if len({start.format for start in given}) == 1 else verdict.format
     return Scored(
         completed.select(*dict.fromkeys([*rallies.columns, *added.columns])),
         table,
         rules.name if rules else None,
         _warnings(verdict, table),
     )
+
+
+def _parts(
+    plays: Sequence[Play], starts: Sequence[Start], scores: Mapping[int, Sequence[Start]], *, score_given: bool
+) -> Iterator[Verdict]:
+    """The count starts afresh at each corrected score. What comes before the first stays as it was without it."""
+    holders = {rally["rally"]: index for index, play in enumerate(plays) for rally in play.rallies}
+    restarts = {holders[rally]: scores[rally] for rally in sorted(scores)}
+    if 0 not in restarts:
+        verdict = judge(plays, starts, score_given=score_given)
+        cuts = [plays[index] for index in restarts]
+        yield replace(verdict, steps=list(takewhile(lambda step: step.play not in cuts, verdict.steps)))
+    for first, end in pairwise([*restarts, len(plays)]):
+        yield judge(plays[first:end], restarts[first], score_given=True, under_way=True)
 
 
 def _same_serve(fault: Play | None, play: Play | None) -> bool:
@@ -94,6 +117,7 @@ def _point(step: Step, attempts: Sequence[Step], teams: Mapping[str, str], sport
         return next((shot["player"] for shot in seen if shot["player"] in names), names[0] if names else None)
 
     point: Row = {"confidence": step.confidence, "doubtful": step.confidence < SURE}
+    point["winner_corrected"] = bool(play and play.ruling is not None)
     server = before.score.server if before else play.first_end ^ swapped if play and served else None
     if server is not None:
         right = before.format.from_right(before.score) if before else None

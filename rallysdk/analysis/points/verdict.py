@@ -27,12 +27,14 @@ class Verdict:
     """None unless it was given or is sure."""
 
 
-def judge(plays: Sequence[Play], starts: Sequence[Start], *, score_given: bool) -> Verdict:
-    """`starts` are all at one score, which without `score_given` is 0-0 and has to be borne out."""
+def judge(plays: Sequence[Play], starts: Sequence[Start], *, score_given: bool, under_way: bool = False) -> Verdict:
+    """`starts` are all at one score, which without `score_given` is 0-0 and has to be borne out.
+    No warm-up comes first if the match is known to be `under_way`.
+    """
     if not plays or (len(plays) < MIN_PLAYS and not score_given):
         return Verdict(_each_alone(plays))
     graph, at_love = ScoreGraph(rules for rules, _ in starts), starts[0].score._replace(server=0) == Score()
-    warm_up = WARM_UP_FIRST * at_love * (len(plays) >= MIN_PLAYS)
+    warm_up = WARM_UP_FIRST * at_love * (len(plays) >= MIN_PLAYS and not under_way)
     whole = Search(plays, graph, dict.fromkeys(starts, 1.0), warm_up=warm_up)
     steps, formats = whole.course()
     begun = [step.before for step in steps if step.before]
@@ -52,7 +54,7 @@ def _each_alone(plays: Sequence[Play]) -> list[Step]:
     """Without the rules nothing shows a let, and a play that was kept is no knock-back."""
     steps = []
     for play in plays:
-        chances = play.chances[: Outcome.LET] / play.chances[: Outcome.LET].sum()
+        chances = play.weights[: Outcome.LET] / play.weights[: Outcome.LET].sum()
         steps.append(Step(play, Outcome(chances.argmax()), float(chances.max()), None))
     return steps
 

@@ -1,0 +1,66 @@
+"""From predictions and corrections to the tables: the quick part of an analysis, which each correction repeats."""
+
+from dataclasses import dataclass, replace
+
+from rallysdk.analysis.briefing import Briefing
+from rallysdk.analysis.correcting.events import EventEditor
+from rallysdk.analysis.correcting.ledger import Ledger, nearest
+from rallysdk.analysis.correcting.players import Naming, as_tracked, naming
+from rallysdk.analysis.correcting.shots import with_calls_and_strokes
+from rallysdk.analysis.flight.clock import contradicts_gravity
+from rallysdk.analysis.play import Referee
+from rallysdk.analysis.played import hit_frames
+from rallysdk.analysis.predictions import Predictions
+from rallysdk.analysis.scene import Scene
+from rallysdk.analysis.shortfalls import WRONG_CLOCK, shortfalls
+from rallysdk.analysis.shots import Umpire
+from rallysdk.corrections import Correction, SetCall, SetStroke
+from rallysdk.errors import CorrectionError
+from rallysdk.timeline.timeline import Timeline, Unmatched
+
+
+@dataclass(frozen=True)
+class Conclusion:
+    scene: Scene
+    predictions: Predictions
+    briefing: Briefing
+    tolerance_m: float
+    ledger: Ledger
+
+    def complete(self, timeline: Timeline) -> tuple[Timeline, Naming]:
+        """Fill in the tables of play and the rest of `about`, given the frames, the players and the courts."""
+        scene, found, ledger, names = self.scene, self.predictions, self.ledger, Naming([], [], [])
+        about = replace(timeline.about, sport=scene.sport and scene.sport.name, doubles=found.doubles)
+        timeline = replace(timeline, about=about)
+        if scene.sport:
+            umpire = Umpire(scene.sport, scene.views, found.doubles, self.tolerance_m, found.sightings)
+            timeline, names = self._play(timeline, umpire)
+        else:
+            ledger.apply(Correction, _no_court)
+        warnings = [*timeline.about.warnings, *shortfalls(timeline, scene.found_sport), *found.warnings]
+        warnings += [WRONG_CLOCK] * contradicts_gravity(timeline.shots.collect(), found.sightings, scene.views)
+        unmatched = [Unmatched(*entry) for entry in sorted(ledger.unmatched.items())]
+        if unmatched:
+            counts = f"{len(unmatched)} of {len(ledger.corrections)}"
+            warnings.append(f"Corrections that no longer match anything are left out: {counts}. See `rally review`.")
+        applied = len(ledger.corrections) - len(unmatched)
+        about = replace(timeline.about, warnings=warnings, corrections=applied, unmatched=unmatched)
+        return replace(timeline, about=about), names
+
+    def _play(self, timeline: Timeline, umpire: Umpire) -> tuple[Timeline, Naming]:
+        found, ledger, tracked = self.predictions, self.ledger, as_tracked(timeline.players)
+        editor = EventEditor(umpire, self.scene.frame_at, lambda frame: found.bodies_at({frame}, tracked), found.reread)
+        played = editor.edited(found.played, ledger)
+        names = naming(found.players, self.briefing.hands, played, ledger)
+        played = with_calls_and_strokes([names.of_played(one) for one in played], ledger, umpire.sport)
+        at_hits = names.of_table(found.bodies_at(hit_frames(played), tracked).lazy())
+        named = replace(timeline, about=replace(timeline.about, players=names.players), players=at_hits)
+        decided = Referee(umpire, replace(self.briefing, hands={})).decide(named, played, ledger)
+        # A shot after its rally's end is in no table.
+        kept = [(time_s, None) for time_s in decided.shots.collect()["hit_time_s"]]
+        ledger.apply(SetCall | SetStroke, lambda told: nearest(kept, told.time_s, "shot"))
+        return replace(decided, players=names.of_table(timeline.players)), names
+
+
+def _no_court(_: Correction) -> None:
+    raise CorrectionError("No court was found in this video. Analyse it again with --sport and --point.")

@@ -1,0 +1,47 @@
+"""Rallies whose flights have been read. That is the slow part, so it is stored, and the tables are made from it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from rallysdk.analysis.rallies import Placed, Rally, Stroke
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Flown:
+    stroke: Stroke
+    shot: Row
+    """Its row of `SHOTS`, before strokes are named."""
+    as_serve: Row | None = None
+    """For a rally's first stroke, that row if it turns out to be a serve."""
+
+
+@dataclass(frozen=True)
+class Played:
+    flown: list[Flown]
+    lead_in: list[Placed]
+    added_s: list[float] = field(default_factory=list)
+    """The times of the contacts that corrections added."""
+
+    @property
+    def rally(self) -> Rally:
+        return Rally([flown.stroke for flown in self.flown], self.lead_in)
+
+    def shots(self, *, served: bool) -> list[Row]:
+        """Up to the one that decided it. Sending back a ball that was plainly out is no shot."""
+        shots = [(served and flown.as_serve) or flown.shot for flown in self.flown]
+        for count, shot in enumerate(shots, 1):
+            if shot["call_corrected"] and shot["call"] != "in":
+                return shots[:count]
+        if len(shots) > 1 and _plainly_out(shots[-2]) and shots[-1]["hit_time_s"] not in self.added_s:
+            return shots[:-1]
+        return shots
+
+
+def hit_frames(played: list[Played]) -> set[int]:
+    return {flown.stroke.hit.contact.frame for one in played for flown in one.flown}
+
+
+def _plainly_out(shot: Row) -> bool:
+    return bool(shot.get("call") == "out" and shot["margin_m"] < -2 * shot["landing_error_m"] - 0.2)

@@ -1,0 +1,91 @@
+"""Correct a stored match."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from rallysdk.analysis.assemble import ShareDone
+from rallysdk.analysis.contacts import EventNetwork, EventScorer
+from rallysdk.analysis.correcting.players import seats
+from rallysdk.api.match import Match, StrPath
+from rallysdk.api.publishing import Publisher
+from rallysdk.corrections import Correction, Seat
+from rallysdk.errors import CorrectionError
+from rallysdk.inference import Model
+from rallysdk.timeline.corrections import CorrectionsFile, checked
+from rallysdk.timeline.folder import MatchFolder
+
+
+class Review:
+    """The corrections of a match folder. Each change is stored at once, with the tables that follow from it,
+    and needs no video.
+
+    Only a moved court takes long, since the match is then analysed again from its observations: `progress` is told
+    the share done, and `events` is the app's own scorer if the analysis had one.
+    """
+
+    def __init__(
+        self, folder: StrPath, *, progress: ShareDone | None = None, events: EventScorer | None = None
+    ) -> None:
+        self._folder, self._progress, self._events = MatchFolder(Path(folder)), progress, events
+        if not self._folder.has_corrections_applied():  # the file was edited, copied in or taken away
+            with self._changing():
+                pass
+
+    @property
+    def match(self) -> Match:
+        """As it is now, with the corrections in it."""
+        return Match(self._folder.read())
+
+    @property
+    def corrections(self) -> list[Correction]:
+        """Those for this video, in the order that they were made."""
+        return self._folder.corrections().of(self._folder.about().source.sha256)
+
+    @property
+    def unmatched(self) -> list[tuple[Correction, str]]:
+        """Those that match nothing any more, each with the reason. They are kept until they are undone."""
+        corrections = self.corrections
+        return [(corrections[entry.index], entry.reason) for entry in self._folder.about().unmatched]
+
+    @property
+    def set_aside(self) -> int:
+        """How many the folder keeps for other videos."""
+        return sum(map(len, self._folder.corrections().videos.values())) - len(self.corrections)
+
+    def seat(self, name: str) -> Seat:
+        """What corrections call the player of that name."""
+        seated = {player.name: seat for seat, player in seats(self._folder.about().players).items()}
+        if name not in seated:
+            raise CorrectionError(f"Nobody in this match is called {name!r}. It has {', '.join(seated) or 'no one'}.")
+        return seated[name]
+
+    def add(self, correction: Correction) -> None:
+        """Raises `CorrectionError`, and stores nothing, if it does not fit the match."""
+        correction = checked(correction)
+        with self._changing(last_is_new=True) as corrections:
+            corrections.append(correction)
+
+    def undo(self, correction: Correction | None = None) -> Correction:
+        """Take back that correction, or else the last one, and return it."""
+        with self._changing() as corrections:
+            found = [index for index, one in enumerate(corrections) if correction in (one, None)]
+            if not found:
+                raise CorrectionError("There is no such correction to undo.")
+            return corrections.pop(found[-1])
+
+    @contextmanager
+    def _changing(self, *, last_is_new: bool = False) -> Iterator[list[Correction]]:
+        """This video's corrections, to change in place."""
+        self._folder.about()  # so that no folder is made where there is no match
+        with self._folder.writing():
+            publisher = Publisher.of_stored(self._folder, self._scorer, self._progress or (lambda share: None))
+            videos, sha256 = self._folder.corrections().videos, publisher.about.source.sha256
+            yield videos.setdefault(sha256, [])
+            left = {video: own for video, own in videos.items() if own}
+            publisher.publish(CorrectionsFile(left), last_is_new=last_is_new)
+
+    def _scorer(self) -> EventScorer:
+        if self._events is None and "events" not in self._folder.about().models:
+            raise CorrectionError("This match was analysed with an app's own event scorer. Give it as `events=`.")
+        return self._events or EventNetwork(Model("events"))
