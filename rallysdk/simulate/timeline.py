@@ -15,7 +15,7 @@ from rallysdk.analysis.flight.measures import Estimate, Flight, Landing
 from rallysdk.analysis.flight.reading import Reading
 from rallysdk.analysis.points import score_match
 from rallysdk.analysis.rallies import Placed, Rally, Stroke
-from rallysdk.analysis.shots import Reviewed, Umpire
+from rallysdk.analysis.shots import Umpire
 from rallysdk.analysis.strokes.placement import depth, direction
 from rallysdk.analysis.views import Views
 from rallysdk.simulate.cameras import broadcast_camera
@@ -71,7 +71,8 @@ def simulated_timeline(
 
     view = CourtView(sport, broadcast_camera(sport.court), error_px=0.4)
     views, witness = Views.fixed(view), _Witness(view, numbered, Random(seed))
-    events, shots, rallies = Umpire(sport, views, each > 1).tables([witness.rally(*rally) for rally in timed])
+    umpire = Umpire(sport, views, each > 1)
+    events, shots, rallies = umpire.tables([umpire._played(*witness.rally(*rally)) for rally in timed])
     shots = _with_strokes(shots, timed, sport, np.random.default_rng(seed))
     players = [Player(name, TEAMS[place // each], hand=styles[name].hand) for place, name in enumerate(names)]
     scored = score_match(events, shots, rallies, players, sport, format=rules.name, score="0-0")
@@ -131,7 +132,7 @@ class _Witness:
     names: Sequence[str]
     rng: Random
 
-    def rally(self, start_s: float, played: Played) -> Reviewed:
+    def rally(self, start_s: float, played: Played) -> tuple[Rally, list[Reading]]:
         strokes, readings = [], []
         for shot in played.shots:
             first, seen = shot.legs[0], self.rng.random() >= UNSEEN_END_SHARE
