@@ -4,11 +4,20 @@ from typing import Annotated
 import typer
 
 import rallysdk
+from rallysdk.cli.options import UnitsOption, VideoOption
 
 
 def report(
     folder: Annotated[Path, typer.Argument(help="A match folder.")],
-    report: Annotated[Path, typer.Option(help="The HTML file to write.")],
+    report: Annotated[Path, typer.Option(help="The .html or .pdf file to write.")],
+    units: UnitsOption = "kmh",
+    video: VideoOption = None,
+    playable: Annotated[
+        bool, typer.Option("--playable", help="Write a copy of the rallies that any browser plays, beside the page.")
+    ] = False,
 ) -> None:
-    """Write a report from a stored match, without the video."""
-    typer.echo(f"Report: {rallysdk.load(folder).report(report)}")
+    """Write a report from a stored match."""
+    from rallysdk.report.write import write_report
+
+    timeline = rallysdk.load(folder).timeline
+    typer.echo(f"Report: {write_report(timeline, report, units=units, video=video, playable=playable)}")

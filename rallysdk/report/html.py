@@ -1,31 +1,38 @@
-"""The report as one HTML page that needs no other file and no network."""
+"""The report as one HTML page that needs no network, and no other file but the video."""
 
-from functools import cache
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import quote
 
-import jinja2
+import msgspec
 
-from rallysdk.report import words
-from rallysdk.report.content import gather
-from rallysdk.report.court import CourtView
-from rallysdk.timeline.timeline import Timeline
-
-
-def render_html(timeline: Timeline) -> str:
-    """The whole page. It declares UTF-8, so write it in that."""
-    return _environment().get_template("report.html.j2").render(vars(gather(timeline)))
+from rallysdk.footage.spans import rally_spans
+from rallysdk.report.match.content import gather
+from rallysdk.report.pages import environment
+from rallysdk.report.playback import pack_spans, player_script, player_setup
+from rallysdk.report.words import Units
+from rallysdk.timeline.timeline import Chapter, Timeline
 
 
-@cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("rallysdk.templates", ""),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        finalize=lambda value: words.UNKNOWN if value is None else value,
-        trim_blocks=True,
-        lstrip_blocks=True,
+def render_html(timeline: Timeline, folder: Path = Path(), units: Units = "kmh", copy: Sequence[Chapter] = ()) -> str:
+    """The page, to be written in UTF-8 in `folder`. It plays the source, or else the playable `copy`."""
+    report, spans_s = gather(timeline, units), rally_spans(timeline)
+    setup = player_setup(timeline, spans_s, lambda path: relative_url(Path(path), folder), copy)
+    return (
+        environment()
+        .get_template("match/report.html.j2")
+        .render(
+            report=report,
+            data={"report": msgspec.to_builtins(report), "setup": setup},
+            packs=pack_spans(timeline, spans_s),
+            player_script=player_script(),
+        )
     )
-    for write in (words.number, words.counted, words.percent, words.clock, words.duration):
-        environment.filters[write.__name__] = write
-    environment.globals.update(CourtView=CourtView, OUTCOME_NAMES=words.OUTCOME_NAMES)
-    return environment
+
+
+def relative_url(file: Path, folder: Path) -> str:
+    """From a page in `folder`. It is the bare name if there is no way there, or if the way names the user's home."""
+    file, folder, home = file.resolve(), folder.resolve(), Path.home().resolve()
+    hidden = file.drive != folder.drive or (file.is_relative_to(home) and not folder.is_relative_to(home))
+    return quote(os.fsencode(file.name if hidden else Path(os.path.relpath(file, folder)).as_posix()))

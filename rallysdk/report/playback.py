@@ -3,7 +3,7 @@
 import base64
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -13,15 +13,12 @@ import polars as pl
 from markupsafe import Markup
 
 from rallysdk.arrays import Floats
-from rallysdk.footage.spans import LEAD_S, TAIL_S
+from rallysdk.footage.spans import Span
 from rallysdk.report.pages import asset
 from rallysdk.sports import SPORTS
 from rallysdk.sports.skeleton import BODY, BONES
 from rallysdk.timeline.schemas import BOX, CAMERA
 from rallysdk.timeline.timeline import Chapter, Timeline
-
-Span = tuple[float, float]
-"""From and to, in the timeline's seconds."""
 
 SAMPLE_S = 0.1
 """Players are stored this often, and wherever a pose was measured. The page moves them evenly in between."""
@@ -33,34 +30,24 @@ def player_script() -> Markup:
     return asset("common/screen.js", "common/overlay.js", "common/player.js")
 
 
-def padded(start_s: float, end_s: float, timeline: Timeline) -> Span:
-    """With the lead-in and the tail that clips have."""
-    return round(max(start_s - LEAD_S, 0), 3), round(min(end_s + TAIL_S, timeline.about.source.duration_s), 3)
-
-
-def rally_spans(timeline: Timeline) -> list[Span]:
-    rallies = timeline.rallies.select("start_s", "end_s").drop_nulls().sort("start_s").collect()
-    return [padded(start_s, end_s, timeline) for start_s, end_s in rallies.rows()]
-
-
 def player_setup(
     timeline: Timeline,
     spans_s: Sequence[Span],
     url_of: Callable[[str], str],
-    chapters: Sequence[Chapter] | None = None,
-    end_s: float | None = None,
+    chapters: Sequence[Chapter] = (),
 ) -> dict[str, Any]:
     """For a player that has the tracks of `spans_s`, and finds each chapter's path at `url_of(path)`.
 
-    `chapters` are the source's unless given; `end_s` is then the `time_s` at which the last of them ends.
+    `chapters` are the source's, unless they are those of a copy that holds only `spans_s`.
     """
     source, sport = timeline.about.source, SPORTS.get(timeline.about.sport or "")
-    chapters = source.chapters if chapters is None else chapters
+    end_s = min(spans_s[-1][1], source.duration_s) if chapters else source.duration_s
+    chapters = chapters or source.chapters
     ends_s = [
         one.start_s + following.stamp_s - one.stamp_s if one.path == following.path else following.start_s
-        for one, following in zip(chapters, chapters[1:], strict=False)
+        for one, following in pairwise(chapters)
     ]
-    pieces = zip(chapters, [*ends_s, end_s or source.duration_s], strict=False)
+    pieces = zip(chapters, [*ends_s, end_s], strict=False)
     return {
         "size_px": (source.width_px, source.height_px),
         "duration_s": source.duration_s,

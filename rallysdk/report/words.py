@@ -6,13 +6,17 @@ Units = Literal["kmh", "mph"]
 SPEED_UNITS = {"kmh": ("km/h", 1.0), "mph": ("mph", 1 / 1.609344)}
 """Each one's name, and how many of it make one km/h."""
 UNKNOWN = "unknown"
-OUTCOME_NAMES = {"in": "In", "out": "Out", "net": "Net", "played": "Played before landing", "unknown": UNKNOWN}
 
 
 def number(value: float | None, unit: str = "", decimals: int = 0) -> str:
     if value is None:
         return UNKNOWN
     return f"{value:,.{decimals}f}" + (f"\N{NO-BREAK SPACE}{unit}" if unit else "")
+
+
+def speed(kmh: float | None, units: Units) -> str:
+    unit, per_kmh = SPEED_UNITS[units]
+    return number(kmh and kmh * per_kmh, unit)
 
 
 def counted(count: int | None, singular: str, plural: str | None = None) -> str:

@@ -1,0 +1,169 @@
+"""The whole report, gathered once and free of any format."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from rallysdk.analysis.findings import find
+from rallysdk.analysis.match_statistics import Evidence
+from rallysdk.analysis.terms import set_name, stroke_name, team_names
+from rallysdk.report import words
+from rallysdk.report.match import tallies as labels
+from rallysdk.report.match.blocks import Block, Ids, Place, Section
+from rallysdk.report.match.clips import OUTCOMES, Clip, Clips
+from rallysdk.report.match.courts import OUTLINES, coverage_map, placement_map
+from rallysdk.report.match.measures import Measures
+from rallysdk.report.match.tallies import Tallies
+from rallysdk.sports import SPORTS
+from rallysdk.sports.scoring import TEAMS
+from rallysdk.timeline.timeline import Player, Timeline
+
+
+@dataclass(frozen=True)
+class Team:
+    key: str
+    name: str
+    players: list[Player]
+    score: list[tuple[str, bool]] = field(default_factory=list)
+    """Its half of each part of the score, and whether that is the greater half."""
+
+
+@dataclass(frozen=True)
+class Headline:
+    who: str | None
+    team: str | None
+    text: str
+    detail: str
+    ids: Ids
+
+
+@dataclass(frozen=True)
+class Filter:
+    facet: str
+    name: str
+    choices: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Content:
+    title: str
+    tags: list[str]
+    """The sport, the event and the like."""
+    summary: str
+    teams: list[Team]
+    warnings: list[str]
+    empty: str | None = None
+    """Why there is nothing more, if so."""
+    score_note: str = ""
+    findings: list[Headline] = field(default_factory=list)
+    no_findings: str = "There is too little play here to tell a pattern from chance."
+    filters: list[Filter] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+    clips: list[Clip] = field(default_factory=list)
+    doubtful: Ids = field(default_factory=list)
+    outlines: Mapping[str, Sequence[Place]] = field(default_factory=lambda: OUTLINES)
+
+
+def gather(timeline: Timeline, units: words.Units = "kmh") -> Content:
+    about, sport = timeline.about, SPORTS.get(timeline.about.sport or "")
+    heading = _heading(timeline)
+    if sport is None:
+        return replace(heading, empty="No court was found")
+    points, shots, rallies = (table.collect() for table in (timeline.points, timeline.shots, timeline.rallies))
+    evidence = Evidence.of(points, shots, rallies, timeline.players, timeline.frames, about.players, sport)
+    if evidence.shots.is_empty():
+        return replace(heading, empty="No play was found")
+    clips = Clips(about.players, evidence, units)
+    counts = words.counted(len(points), "point"), words.counted(len(evidence.shots), "shot")
+    score, score_note = _score(evidence)
+    return replace(
+        heading,
+        summary=" · ".join([*counts, heading.summary]),
+        teams=[replace(team, score=score[team.key]) for team in heading.teams],
+        score_note=score_note,
+        findings=[Headline(f.player, f.team, f.headline, f.detail, sorted(clips.ids(f.cases))) for f in find(evidence)],
+        filters=_filters(about.players, evidence),
+        sections=_sections(timeline, evidence, clips, units),
+        clips=clips.all,
+        doubtful=clips.ids(points.filter("doubtful")),
+    )
+
+
+def _heading(timeline: Timeline) -> Content:
+    about, source = timeline.about, timeline.about.source
+    names = team_names(about.players)
+    teams = [Team(key, names[key], own) for key in TEAMS if (own := [p for p in about.players if p.starts == key])]
+    game = about.sport and f"{about.sport.capitalize()}{' doubles' * about.doubles}"
+    tags = [game, about.event, about.date, about.format, "Simulated match" if source.simulated else None]
+    summary = f"{words.duration(source.duration_s)} of video · {source.name}"
+    title = " v ".join(team.name for team in teams) or source.name
+    return Content(title, [tag for tag in tags if tag], summary, teams, about.warnings)
+
+
+def _score(evidence: Evidence) -> tuple[dict[str, list[tuple[str, bool]]], str]:
+    """The last score that is known, or else the points won; and which of these it is."""
+    scored = evidence.points.drop_nulls("score")
+    if len(scored):
+        pairs = [pair.split("-") for pair in scored["score"][-1].split()]
+        note = "Score" if scored["set"].count() else "Score, as far as the play shows it"
+    else:
+        won = evidence.cases.filter("passed", statistic="points_won")
+        pairs, note = [[str(len(won.filter(team=team))) for team in TEAMS]] * bool(len(won)), "Points won"
+    halves = {
+        team: [(pair[own], _worth(pair[own]) > _worth(pair[1 - own])) for pair in pairs]
+        for own, team in enumerate(TEAMS)
+    }
+    return halves, note if pairs else ""
+
+
+def _worth(half: str) -> float:
+    return int(half) if half.isdecimal() else float("inf")  # an advantage
+
+
+def _filters(players: Sequence[Player], evidence: Evidence) -> list[Filter]:
+    sport, unit = evidence.sport, set_name(evidence.sport)
+    strokes, outcomes = (set(evidence.shots[column]) for column in ("stroke", "outcome"))
+    filters = [
+        Filter("player", "player", [(player.name, player.name) for player in players]),
+        Filter("set", unit, [(str(number), f"{unit.capitalize()} {number}") for number in evidence.sets]),
+        Filter("stroke", "stroke", [(key, stroke_name(key).capitalize()) for key in sport.strokes if key in strokes]),
+        Filter("outcome", "outcome", [(key, label) for key, label in OUTCOMES.items() if key in outcomes]),
+    ]
+    return [one for one in filters if one.choices]
+
+
+def _sections(timeline: Timeline, evidence: Evidence, clips: Clips, units: words.Units) -> list[Section]:
+    tallies, measures = Tallies(evidence, clips), Measures(timeline, evidence, clips, units)
+    versus, about = tallies.versus, timeline.about
+    length = "Only shots that landed in count." if evidence.sport.ball.plays_on_after_bounce else ""
+    parts: dict[str, list[Block | None]] = {
+        "Overview": [versus("Head to head", labels.OVERVIEW), tallies.momentum()],
+        "Serve and return": [
+            versus("Serving", labels.SERVE),
+            placement_map(about, evidence, clips, serves=True),
+            versus("Serve direction", labels.SERVE_ZONES, "Good serves, by third of the box."),
+            versus("Return depth", labels.RETURNS, "Good returns."),
+        ],
+        "Placement": [
+            placement_map(about, evidence, clips, serves=False),
+            versus("Direction", labels.DIRECTIONS, "Good shots, serves aside."),
+            versus("Depth", labels.DEPTHS, "Good shots, serves aside."),
+        ],
+        "Rallies": [
+            measures.pace(),
+            versus("Points won by rally length", labels.LENGTHS, length),
+            versus("How points ended: winners", tallies.endings("winners"), "Aces aside."),
+            versus(
+                "How points ended: errors",
+                labels.MISSES | tallies.endings("errors"),
+                "Faulted serves aside. Forced and unforced errors are not told apart.",
+            ),
+        ],
+        "Speed": [measures.fastest(), measures.speeds("launch_speed_kmh"), measures.speeds("planar_speed_kmh")],
+        "Movement": [measures.distances(), coverage_map(timeline, evidence, clips)],
+        "How far to trust it": [measures.trust()],
+    }
+    keys = ("overview", "serve", "placement", "rallies", "speed", "movement", "trust")
+    sections = (
+        Section(key, title, [*filter(None, blocks)]) for key, (title, blocks) in zip(keys, parts.items(), strict=True)
+    )
+    return [section for section in sections if section.blocks]

@@ -1,0 +1,118 @@
+"""The maps: half a court from above, with the player always playing up the page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from rallysdk.analysis.cases import IS_SERVE
+from rallysdk.analysis.match_statistics import Evidence, in_set
+from rallysdk.analysis.statistics import cell_middle, coverage
+from rallysdk.report import words
+from rallysdk.report.match.blocks import ALL_SETS, Cell, Courts, Panel, Place, Plan
+from rallysdk.report.match.clips import OUTCOMES, Clips
+from rallysdk.sports import Court
+from rallysdk.timeline.timeline import About, Timeline
+
+WIDTH = 400
+"""Every drawing is this wide, so that marks are the same size in each sport."""
+_PAST_NET, _EDGE, _CELLS_IN_HALF_COURT = 26, 9, 14
+_ARM = [(1.8, 0.0), (5.6, 3.8), (3.8, 5.6)]
+OUTLINES: dict[str, Sequence[Place]] = {
+    "winner": [(0, -8), (7, 0), (0, 8), (-7, 0)],
+    "out": [*_ARM, *((-y, x) for x, y in _ARM), *((-x, -y) for x, y in _ARM), *((y, -x) for x, y in _ARM)],
+    "net": [(0, -5.5), (5.5, 4), (-5.5, 4)],
+}
+"""The shapes that are not round: `in` is a dot and `early` a ring."""
+_LEGEND = {"in": "Landed in", "early": "Taken in the air"} | {name: OUTCOMES[name] for name in OUTLINES}
+
+
+@dataclass(frozen=True)
+class HalfCourt:
+    court: Court
+    reach_m: float
+    """How far from the net it is drawn: the half that is hit into if positive, and the player's own if negative."""
+
+    @property
+    def height(self) -> float:
+        return round(self.length(abs(self.reach_m)) + _PAST_NET)
+
+    def length(self, metres: float) -> float:
+        return metres * WIDTH / (2.7 * self.court.doubles_half_width_m)
+
+    def point(self, right_m: float, ahead_m: float, edge: float = 0) -> Place:
+        """One beyond the drawing sits `edge` inside it, so that no shot goes missing."""
+        net_y = self.height - _PAST_NET if self.reach_m > 0 else _PAST_NET
+        x, y = WIDTH / 2 + self.length(right_m), net_y - self.length(ahead_m)
+        return round(min(max(x, edge), WIDTH - edge), 1), round(min(max(y, edge), self.height - edge), 1)
+
+    def plan(self, doubles: bool) -> Plan:
+        court = self.court
+        across_m = court.doubles_half_width_m if doubles else court.singles_half_width_m
+        lines = [(self.point(*start), self.point(*end)) for start, end in court.lines]
+        return Plan(
+            (WIDTH, self.height),
+            (self.point(-across_m, court.half_length_m), self.point(across_m, -court.half_length_m)),
+            [(start, end) for start, end in lines if not start[1] == end[1] in (0, self.height)],
+            (self.point(-court.net_post_x_m, 0), self.point(court.net_post_x_m, 0)),
+        )
+
+
+def placement_map(about: About, evidence: Evidence, clips: Clips, *, serves: bool) -> Courts | None:
+    court = evidence.sport.court
+    view = HalfCourt(court, 1.25 * court.singles_service_depth_m[1] if serves else 1.2 * court.half_length_m)
+    shots = evidence.shots.filter(IS_SERVE if serves else ~IS_SERVE)
+    shape = pl.when(outcome="in", end_kind="next_hit").then(pl.lit("early")).otherwise("outcome")
+    placed = shots.drop_nulls(["right_m", "ahead_m", "outcome", "player"]).with_columns(shape=shape)
+    if placed.is_empty():
+        return None
+    panels = []
+    for player in about.players:
+        own = placed.filter(player=player.name).sort(pl.col("outcome") != "in", maintain_order=True)
+        marks = zip(clips.ids(own), own["right_m", "ahead_m", "shape"].rows(), strict=True)
+        panels.append(Panel(player.name, player.starts, [(n, view.point(x, y, _EDGE), s) for n, (x, y, s) in marks]))
+    shapes, unplaced = set(placed["shape"]), len(shots) - len(placed)
+    notes = [
+        "Each player hits from the bottom, whichever end they were at.",
+        *["A ring is where the opponent stood."] * ("early" in shapes),
+        *[f"Left out, as the end was not seen: {words.counted(unplaced, 'shot')}."] * (unplaced > 0),
+    ]
+    legend = [(name, label) for name, label in _LEGEND.items() if name in shapes]
+    title = f"Where {'serves' if serves else 'rally shots'} went"
+    return Courts(title, " ".join(notes), view.plan(about.doubles), panels, legend)
+
+
+def coverage_map(timeline: Timeline, evidence: Evidence, clips: Clips) -> Courts | None:
+    court, about = evidence.sport.court, timeline.about
+    view = HalfCourt(court, -court.half_length_m - min(court.run_off_m[1], 0.4 * court.half_length_m))
+    cell_m = court.half_length_m / _CELLS_IN_HALF_COURT
+    time = coverage(timeline.players, evidence.rallies.lazy(), cell_m=cell_m).join(
+        evidence.rallies["rally", "set"], on="rally"
+    )
+    if time.is_empty():
+        return None
+    size = view.length(cell_m)
+
+    def corner(right_m: float, ahead_m: float) -> Place:
+        x, y = view.point(right_m, ahead_m, size / 2)
+        return round(x - size / 2, 1), round(y - size / 2, 1)
+
+    panels = []
+    for player in about.players:
+        cells = dict[Place, Cell]()
+        for number in (None, *evidence.sets):
+            frames = dict[Place, int]()
+            spent = in_set(time, number).filter(player=player.name).group_by("right_m", "ahead_m").agg(pl.sum("frames"))
+            for right_m, ahead_m, count in spent.sort("right_m", "ahead_m").rows():
+                frames[corner(right_m, ahead_m)] = frames.get(corner(right_m, ahead_m), 0) + count
+            most = max(frames.values(), default=1)
+            for place, count in frames.items():
+                cells.setdefault(place, Cell(place, {}, [])).heat[str(number or ALL_SETS)] = round(count / most, 3)
+        hits = evidence.shots.filter(player=player.name).drop_nulls(["hit_x_m", "hit_y_m", "side"])
+        stood = hits.select(right_m=cell_middle("hit_x_m", cell_m), ahead_m=cell_middle("hit_y_m", cell_m))
+        for index, place_m in zip(clips.ids(hits), stood.rows(), strict=True):
+            if cell := cells.get(corner(*place_m)):
+                cell.ids.append(index)
+        panels.append(Panel(player.name, player.starts, cells=[*cells.values()]))
+    note = "The stronger the colour, the more of the rallies was spent there. The net is at the top."
+    return Courts("Court coverage", note, view.plan(about.doubles), panels, cell_size=round(size, 1))

@@ -1,0 +1,138 @@
+"""The charts of what is measured rather than counted: speeds, times, distances and how far to trust them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import polars as pl
+
+from rallysdk.analysis.cases import IS_SERVE
+from rallysdk.analysis.match_statistics import Evidence, in_set
+from rallysdk.analysis.statistics import tracking
+from rallysdk.analysis.terms import stroke_name
+from rallysdk.report import words
+from rallysdk.report.match.blocks import ALL_SETS, Lane, Reading, Speeds, Tile, Tiles
+from rallysdk.report.match.clips import Clips
+from rallysdk.sports.scoring import TEAMS
+from rallysdk.timeline.timeline import Player, Timeline
+
+_SPEEDS = {
+    "launch_speed_kmh": ("Speed off the racket", "As a radar reads it."),
+    "planar_speed_kmh": ("Speed over the court", "The average from the hit to the end of the flight, which is slower."),
+}
+
+
+class Measures:
+    def __init__(self, timeline: Timeline, evidence: Evidence, clips: Clips, units: words.Units) -> None:
+        self._timeline, self._evidence, self._clips, self._units = timeline, evidence, clips, units
+        self._players, self._figures = timeline.about.players, evidence.statistics()
+
+    def speeds(self, column: str) -> Speeds | None:
+        unit, per_kmh = words.SPEED_UNITS[self._units]
+        shots, teams = self._evidence.shots, {player.name: player.starts for player in self._players}
+        timed = shots.with_columns(
+            team=pl.col("player").replace_strict(teams, default=None), speed=pl.col(column) * per_kmh
+        )
+        timed = timed.drop_nulls(["speed", "team"]).sort("speed").with_columns(pl.col("speed").round().cast(pl.Int32))
+        if timed.is_empty():
+            return None
+        rows = []
+        for stroke in (*self._evidence.sport.strokes, None):
+            by_team = {team: timed.filter(pl.col("stroke").eq_missing(stroke), team=team) for team in TEAMS}
+            lanes = [
+                Lane(team, [*zip(self._clips.ids(own), own["speed"], strict=True)])
+                for team, own in by_team.items()
+                if len(own)
+            ]
+            rows += [(stroke_name(stroke or "stroke unsure").capitalize(), lanes)] * bool(lanes)
+        top = timed["speed"][-1]
+        step = next(step for step in (10, 20, 25, 50, 100, 200) if top <= 5 * step)
+        title, meaning = _SPEEDS[column]
+        note = f"{meaning} A dot is a shot, and the upright line the median. Measured for {len(timed):,} of {len(shots):,} shots."
+        return Speeds(title, note, unit, [*range(0, max(top, 1) + step, step)], rows)
+
+    def fastest(self) -> Tiles | None:
+        """The fastest is the surest: the one whose interval starts highest."""
+        at_least = pl.col("launch_speed_kmh") - pl.col("launch_speed_error_kmh").fill_null(0)
+        timed = self._evidence.shots.drop_nulls("launch_speed_kmh").sort(at_least)
+
+        def tile(label: str, shots: pl.DataFrame, player: Player) -> Tile:
+            def read(number: int | None) -> Reading | None:
+                if (own := in_set(shots, number).filter(player=player.name)).is_empty():
+                    return None
+                speed = words.speed(own["launch_speed_kmh"][-1], self._units)
+                return Reading(speed, f"of {len(own):,} measured", self._clips.ids(own[-1:]))
+
+            return self._tile(label, read, player)
+
+        kinds = {"Fastest serve": timed.filter(IS_SERVE), "Fastest rally shot": timed.filter(~IS_SERVE)}
+        return _tiles([tile(label, shots, player) for label, shots in kinds.items() for player in self._players])
+
+    def pace(self) -> Tiles | None:
+        return _tiles(
+            [
+                self._figure("Average rally", "rally_length", lambda value: words.number(value, "shots", 1)),
+                self._figure("Time a point", "rally_time", words.duration),
+                self._figure("Shots a second", "tempo", lambda value: words.number(value, "", 2)),
+                self._figure("Time in play", "effective_time", lambda value: words.percent(value / 100)),
+            ]
+        )
+
+    def distances(self) -> Tiles | None:
+        kinds = (("Distance", "distance", 0), ("Distance a rally", "distance_per_rally", 1))
+        tiles = [
+            self._figure(label, name, partial(words.number, unit="m", decimals=decimals), player)
+            for label, name, decimals in kinds
+            for player in self._players
+        ]
+        return _tiles(tiles, "During rallies only, and while the player was in view.")
+
+    def trust(self) -> Tiles | None:
+        evidence, ids = self._evidence, self._clips.ids
+
+        def tracked(number: int | None) -> Reading:
+            seen = tracking(self._timeline.frames, in_set(evidence.rallies, number).lazy())
+            return Reading(words.percent(seen.share), f"of {seen.frames:,} frames of play" if seen.frames else "")
+
+        def flagged(label: str, rows: pl.DataFrame, test: pl.Expr, what: str) -> Tile:
+            def read(number: int | None) -> Reading:
+                own = in_set(rows, number)
+                return Reading(f"{len(found := own.filter(test)):,}", f"of {words.counted(len(own), what)}", ids(found))
+
+            return self._tile(label, read)
+
+        tiles = [
+            self._tile(f"{evidence.sport.ball_name.capitalize()} tracked", tracked),
+            flagged("Close calls", evidence.shots.drop_nulls("call"), pl.col("close"), "call"),
+            flagged("Doubtful points", evidence.points, pl.col("doubtful"), "point"),
+            flagged("Outcome not seen", evidence.shots, pl.col("outcome").is_null(), "shot"),
+        ]
+        about, outside = (
+            self._timeline.about,
+            len(self._timeline.rallies.select("rally").collect()) - len(evidence.rallies),
+        )
+        notes = [
+            "One camera saw all this. A close call is too near the line to be sure of. A doubtful point counts for its"
+            " likelier winner if a score is kept, and for nobody otherwise. What was not seen is in no figure.",
+            *[f"Left out as no part of a point: {words.counted(outside, 'rally', 'rallies')}."] * (outside > 0),
+            f"Corrections applied: {about.corrections}." if about.corrections else "No correction has been applied.",
+            *[f"Corrections that no longer fit: {len(about.unmatched)}."] * bool(about.unmatched),
+        ]
+        return _tiles(tiles, " ".join(notes))
+
+    def _figure(self, label: str, name: str, write: Callable[[float], str], player: Player | None = None) -> Tile:
+        rows = self._figures.filter(pl.col("player").eq_missing(player and player.name), statistic=name)
+        basis = ("rally", "rallies") if player else ("point", "points")
+        found = {
+            n: Reading(write(value), f"over {words.counted(of, *basis)}")
+            for n, value, of in rows["set", "value", "of"].rows()
+        }
+        return self._tile(label, found.get, player)
+
+    def _tile(self, label: str, read: Callable[[int | None], Reading | None], player: Player | None = None) -> Tile:
+        by_set = {str(n or ALL_SETS): reading for n in (None, *self._evidence.sets) if (reading := read(n))}
+        return Tile(label, by_set, player.name, player.starts) if player else Tile(label, by_set)
+
+
+def _tiles(tiles: Sequence[Tile], note: str = "") -> Tiles | None:
+    measured = [tile for tile in tiles if tile.by_set]
+    return Tiles(measured, note) if measured else None

@@ -1,0 +1,82 @@
+"""The charts that count points and shots."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from rallysdk.analysis.match_statistics import Evidence
+from rallysdk.analysis.terms import set_name, stroke_key, stroke_name
+from rallysdk.report.match.blocks import Momentum, Tally, Versus
+from rallysdk.report.match.clips import Clips
+from rallysdk.sports.scoring import TEAMS
+
+OVERVIEW = {
+    "points_won": "Points won",
+    "service_points_won": "Won on serve",
+    "return_points_won": "Won on return",
+    "break_points_converted": "Break points won",
+    "winners": "Winners",
+    "errors": "Errors",
+}
+SERVE = {
+    "first_serves_in": "First serves in",
+    "first_serve_won": "Won on first serve",
+    "second_serve_won": "Won on second serve",
+    "break_points_saved": "Break points saved",
+    "aces": "Aces",
+    "double_faults": "Double faults",
+    "service_faults": "Service faults",
+}
+SERVE_ZONES = {"serves_wide": "Wide", "serves_body": "Body", "serves_t": "T"}
+RETURNS = {"returns_deep": "Deep", "returns_medium": "Mid-court", "returns_short": "Short"}
+DEPTHS = {name.replace("returns", "shots"): label for name, label in RETURNS.items()}
+DIRECTIONS = {"shots_cross": "Cross-court", "shots_middle": "Middle", "shots_straight": "Straight"}
+LENGTHS = {"short_rallies_won": "Up to 4 shots", "medium_rallies_won": "5 to 8 shots", "long_rallies_won": "9 or more"}
+MISSES = {"errors_out": "Out", "errors_net": "In the net"}
+ZONES = {"front": "From the front", "mid": "From mid-court", "rear": "From the back"}
+
+
+class Tallies:
+    def __init__(self, evidence: Evidence, clips: Clips) -> None:
+        self._evidence, self._clips = evidence, clips
+        self._cases = evidence.cases.partition_by("statistic", "team", as_dict=True)
+
+    def versus(self, title: str, labels: Mapping[str, str], note: str = "") -> Versus | None:
+        """A row for each statistic that either team has; None if there is none."""
+        rows = [(label, [self._tally(name, team) for team in TEAMS]) for name, label in labels.items()]
+        rows = [(label, tallies) for label, tallies in rows if any(tallies)]
+        return Versus(title, rows, note) if rows else None
+
+    def endings(self, kind: str) -> dict[str, str]:
+        """The labels of `winners` or `errors`, by stroke and by zone."""
+        strokes = {stroke_key(stroke): stroke_name(stroke).capitalize() for stroke in self._evidence.sport.strokes}
+        return {f"{kind}_{name}": label for name, label in (strokes | ZONES).items()}
+
+    def momentum(self) -> Momentum | None:
+        points, winner = self._evidence.points, pl.col("winner_team")
+        if points["winner_team"].count() < 2:
+            return None
+        course = points.select(
+            lead=winner.replace_strict(TEAMS, (1, -1), default=0).cum_sum(),
+            broke=(pl.col("break_point") & (winner != pl.col("server_team"))).fill_null(False),
+        )
+        bars = [
+            (index, lead, broke) for index, (lead, broke) in zip(self._clips.ids(points), course.rows(), strict=True)
+        ]
+        starts = points.with_row_index().drop_nulls("set").unique("set", keep="first", maintain_order=True)
+        name = set_name(self._evidence.sport).capitalize()
+        note = "The lead in points won, after each point." + " A dot is a break of serve." * course["broke"].any()
+        return Momentum(
+            "Momentum", note, bars, [(bar, f"{name} {number}") for bar, number in starts["index", "set"].rows()]
+        )
+
+    def _tally(self, statistic: str, team: str) -> Tally | None:
+        cases = self._cases.get((statistic, team))
+        if cases is None:
+            # A stroke that ended no point has no cases, which is a zero if the team's endings are known at all.
+            kind, _, part = statistic.partition("_")
+            counted = part and (kind, team) in self._cases and any((statistic, other) in self._cases for other in TEAMS)
+            return Tally([], None) if counted else None
+        return Tally(
+            self._clips.ids(cases.filter("passed")), self._clips.ids(cases) if cases["unit"][0] == "%" else None
+        )

@@ -1,0 +1,17 @@
+"""The report as a PDF."""
+
+import base64
+
+from rallysdk.report.match.content import gather
+from rallysdk.report.typeset import typeset
+from rallysdk.report.words import Units
+from rallysdk.timeline.timeline import Timeline
+
+
+def render_pdf(timeline: Timeline, units: Units = "kmh") -> bytes:
+    portraits = {
+        player.name: list(base64.b64decode(player.thumbnail_jpeg_base64))
+        for player in timeline.about.players
+        if player.thumbnail_jpeg_base64
+    }
+    return typeset("match/report.typ", vars(gather(timeline, units)) | {"portraits": portraits})
