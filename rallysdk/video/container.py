@@ -22,7 +22,12 @@ logger = logging.getLogger(__name__)
 VIDEO_FORMATS = ("mov", "matroska", "avi", "mpegts", "mpeg", "flv", "asf", "ogg", "mxf", "dv", "yuv4mpegpipe", "gif")
 RESTARTING_FORMATS = ("mpegts", "mpeg", "flv", "ogg")
 PICTURE_FORMATS = ("image2", "jpeg_pipe", "png_pipe", "webp_pipe", "bmp_pipe", "tiff_pipe")
-CONTAINER_OPTIONS = {"format_whitelist": ",".join(VIDEO_FORMATS + PICTURE_FORMATS), "pattern_type": "none"}
+CONTAINER_OPTIONS = {
+    "format_whitelist": ",".join(VIDEO_FORMATS + PICTURE_FORMATS),
+    "pattern_type": "none",
+    "resync_size": str(2**31 - 1),  # MTS: read on after a hole of any size
+    "fflags": "+sortdts",  # AVI: go by the index, since counting frames loses time in a hole
+}
 DECODER_OPTIONS = {"max_pixels": str(MAX_SIDE_PX**2)}
 
 

@@ -124,8 +124,8 @@ class Frame:
             1 / round(full / part) for full, part in zip(luma.shape, self.stored_chroma[0].shape, strict=True)
         )
         planes = [resample(plane, region.scaled(across, down), size, grey) for plane in self.stored_chroma]
-        planes = [display.upright(self._in_8_bits(plane)) for plane in (resample(luma, region, size, grey), *planes)]
-        picture = cv2.transform(cv2.merge(planes), self.to_rgb)
+        planes = [display.upright(plane) for plane in (resample(luma, region, size, grey), *planes)]
+        picture = self._in_8_bits(cv2.transform(cv2.merge(planes), self.to_rgb * (1, 1, 1, grey / 128)))
         return self.tone.rgb(picture) if self.tone else picture
 
     @property

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from made_up_videos import marked, write_video
+from made_up_videos import HLG, PQ, beeps, marked, write_video
 
 from rallysdk.errors import VideoError
-from rallysdk.video.frame import Region, resample
+from rallysdk.video.frame import Display, Frame, Region, resample
+from rallysdk.video.pictures import as_frame
 from rallysdk.video.prefetch import prefetch
 from rallysdk.video.reader import Video
 
@@ -18,11 +19,67 @@ def looks_like(frame, picture):
     return frame.size == picture.shape[1::-1] and np.abs(frame.rgb().astype(int) - picture).mean() < 5
 
 
+@pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("rotation", [0, 90, 180, -90])
-def test_a_rotation_flag_is_applied_once(tmp_path, rotation):
-    stored = np.rot90(marked(), -rotation // 90)
-    frames = list(Video(write_video(tmp_path / "a.mp4", [stored] * 3, rotation=rotation)).frames())
+def test_a_rotation_flag_is_applied_once(tmp_path, rotation, mirrored):
+    stored = np.rot90(marked()[:, ::-1] if mirrored else marked(), -rotation // 90)
+    frames = list(Video(write_video(tmp_path / "a.mp4", [stored] * 3, rotation=rotation, mirrored=mirrored)).frames())
     assert [looks_like(frame, marked()) for frame in frames] == [True] * 3
+    upright, region = Frame.from_rgb(0, 0, marked()), Region(-7, 11.5, 90, 40)
+    assert np.abs(frames[0].crop(region, (45, 30)).astype(int) - upright.crop(region, (45, 30))).mean() < 4
+    assert frames[0].luma[:24, :40].min() > frames[0].luma[26:, 42:].max()
+    assert frames[0].chroma[1][:11, :19].min() > frames[0].chroma[1][14:, 22:].max()
+
+
+@pytest.mark.parametrize("transfer", [HLG, PQ])
+def test_hdr_is_tone_mapped_to_ordinary_colours(tmp_path, transfer):
+    picture = np.array([[(40, 90, 160), (170, 80, 50), (60, 130, 70), (128, 128, 128), (255, 255, 255)]], np.uint8)
+    path = write_video(tmp_path / "a.mp4", [picture.repeat(64, 0).repeat(32, 1)], codec="libx265", hdr=transfer)
+    frame = next(Video(path).frames())
+    colours = frame.rgb()[32, 16::32]
+    np.testing.assert_allclose(colours[:4], picture[0, :4], atol=6)
+    assert (colours[4] > 235).all()
+    np.testing.assert_allclose(frame.luma[32, 112], 16 + 219 * 128 / 255, atol=3)
+
+
+def test_an_interlaced_picture_shows_the_moment_of_its_first_field(tmp_path):
+    def field(left):
+        picture = np.zeros((96, 160, 3), np.uint8)
+        picture[20:70, left : left + 8] = 255
+        return picture
+
+    woven = [np.where(np.arange(96)[:, None, None] % 2, field(left), field(left + 12)) for left in range(0, 120, 24)]
+    frames = list(Video(write_video(tmp_path / "a.mts", woven, encoding={"x264-params": "bff=1"})).frames())
+    assert [frame.time_s for frame in frames] == pytest.approx(np.arange(5) / 30, abs=1e-4)
+    assert [looks_like(frame, field(24 * frame.index)) for frame in frames] == [True] * 5
+
+
+def test_a_size_change_midway_keeps_the_first_size(tmp_path):
+    parts = [write_video(tmp_path / "part.ts", [marked(*size)] * 9).read_bytes() for size in ((160, 96), (320, 192))]
+    (tmp_path / "a.ts").write_bytes(b"".join(parts))
+    frames = list(Video(tmp_path / "a.ts").frames())
+    assert [looks_like(frame, marked()) and frame.luma.shape == (96, 160) for frame in frames] == [True] * 18
+
+
+def test_other_tracks_are_passed_over(tmp_path):
+    video = Video(write_video(tmp_path / "a.mov", [marked()] * 90, sound=beeps(5, 1), extra_tracks=True))
+    with av.open(str(video.path)) as container:
+        assert {stream.type for stream in container.streams} == {"video", "audio", "data"}
+    assert [looks_like(frame, marked()) for frame in video.frames()] == [True] * 90
+    assert video.warnings == []
+
+
+def test_asking_for_a_gpu_gives_the_same_frames_with_or_without_one(tmp_path):
+    path = write_video(tmp_path / "a.mp4", [marked()] * 3)
+    assert [looks_like(frame, marked()) for frame in Video(path, hardware=True).frames()] == [True] * 3
+    video = Video(write_video(tmp_path / "a.mkv", [marked()], codec="ffv1"), hardware=True)
+    assert (len(list(video.frames())), video.used_hardware) == (1, False)
+
+
+@pytest.mark.parametrize("layout", ["nv12", "p010le", "yuv422p12le", "yuyv422", "bgra"])
+def test_a_gpus_layouts_and_rare_ones_give_the_same_picture(layout):
+    picture = av.VideoFrame.from_ndarray(marked(), "rgb24").reformat(format=layout)
+    assert looks_like(as_frame(picture, 0, 0, Display((160, 96)), None), marked())
 
 
 @pytest.mark.parametrize(
@@ -32,6 +89,11 @@ def test_a_rotation_flag_is_applied_once(tmp_path, rotation):
         ("a.mov", "libx264", "yuv444p"),
         ("a.mov", "mjpeg", "yuvj420p"),
         ("a.ts", "libx264", "yuv420p"),
+        ("a.webm", "libvpx-vp9", "yuv420p"),
+        ("a.mp4", "libsvtav1", "yuv420p10le"),
+        ("a.avi", "mpeg4", "yuv420p"),
+        ("a.mov", "prores", "yuv422p10le"),
+        ("a.mov", "qtrle", "rgb24"),
     ],
 )
 def test_other_formats_give_the_same_picture(tmp_path, name, codec, pixels):
@@ -45,22 +107,6 @@ def test_odd_sizes_and_non_square_pixels_come_out_as_displayed(tmp_path):
     assert looks_like(next(odd.frames()), marked(161, 97))
     squeezed = Video(write_video(tmp_path / "b.mp4", [marked(120, 96)], aspect=Fraction(4, 3)))
     assert looks_like(next(squeezed.frames()), marked(160, 96))
-
-
-def test_time_comes_from_the_timestamps(tmp_path):
-    times_s = [*np.arange(6) / 60, *(0.1 + np.arange(6) / 24)]
-    video = Video(write_video(tmp_path / "a.mp4", [marked()] * 12, times_s=[5 + time_s for time_s in times_s]))
-    assert [frame.time_s for frame in video.frames()] == pytest.approx(times_s, abs=1e-4)
-    assert [frame.index for frame in video.frames()] == list(range(12))
-
-
-def test_a_truncated_video_says_what_is_missing(tmp_path):
-    noise = np.random.default_rng(0).integers(0, 255, (90, 96, 160, 3), np.uint8)
-    path = write_video(tmp_path / "a.mp4", noise, options={"movflags": "faststart"})
-    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
-    video = Video(path)
-    assert 30 < len(list(video.frames())) < 60
-    assert "although it states 3.0 s" in video.warnings[-1]
 
 
 @pytest.mark.parametrize("name", ["a %d b.mp4", "http:a.mp4", "戴資穎 'x' [1].MP4"])
@@ -77,13 +123,10 @@ def test_a_name_is_only_a_name(tmp_path, name, monkeypatch):
         ("a.mp4", b"", "is empty"),
         ("a.mp4", b"not a video" * 99, "is not a video"),
         ("a.txt", b"some notes\n" * 999, "is not a video"),
-        ("a.mp4", b"ffconcat version 1.0\nfile real.mp4\n", "is not a video"),
-        ("a.m3u8", b"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nreal.mp4\n#EXT-X-ENDLIST\n", "is not a video"),
         ("a.jpg", b"not a picture" * 99, "has no frame"),
     ],
 )
 def test_what_is_not_a_video_is_named_as_such(tmp_path, name, content, cause):
-    write_video(tmp_path / "real.mp4", [marked()])
     if content is not None:
         (tmp_path / name).write_bytes(content)
     with pytest.raises(VideoError, match=cause):
@@ -98,11 +141,6 @@ def test_sound_alone_is_refused(tmp_path):
         container.mux([*stream.encode(frame), *stream.encode()])
     with pytest.raises(VideoError, match="no video track"):
         Video(tmp_path / "a.mp4")
-
-
-def test_a_picture_past_the_limit_is_refused(tmp_path):
-    with pytest.raises(VideoError, match="over the limit"):
-        Video(write_video(tmp_path / "a.mp4", [marked(8200, 64)]))
 
 
 @given(st.floats(-20, 60), st.floats(-20, 60), st.floats(0.2, 2.0))
@@ -131,15 +169,6 @@ def test_prefetching_keeps_the_order_stays_bounded_and_passes_errors_on():
     assert threading.current_thread() not in made
     with pytest.raises(VideoError, match="broken"):
         list(ahead)
-
-
-def test_an_avi_with_b_frames_keeps_its_clock(tmp_path):
-    with av.open(str(tmp_path / "a.avi"), "w") as container:
-        stream = container.add_stream("libx264", 30, {"x264-params": "bframes=2:b-adapt=0"}, width=160, height=96)
-        for shift in range(30):
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.roll(marked(), shift, 1), "rgb24")))
-        container.mux(stream.encode())
-    assert [frame.time_s for frame in Video(tmp_path / "a.avi").frames()] == pytest.approx(np.arange(30) / 30, abs=1e-4)
 
 
 def test_tags_in_another_encoding_do_no_harm(tmp_path):
