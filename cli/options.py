@@ -5,12 +5,16 @@ from typing import Annotated, Literal
 
 import typer
 
-from rallysdk.api.settings import Device, Recovery
+from rallysdk.api.settings import Device, Recovery, Units
 
 SportName = Literal["tennis", "badminton"]
 SportOption = Annotated[SportName | None, typer.Option(help="Found from the court unless given.", case_sensitive=False)]
 DeviceOption = Annotated[Device, typer.Option(help="auto uses an NVIDIA GPU if one works.", case_sensitive=False)]
 RecoveryOption = Annotated[Recovery, typer.Option(help="When to search for the ball afresh.", case_sensitive=False)]
+UnitsOption = Annotated[Units, typer.Option(help="Speeds in km/h or in mph.", case_sensitive=False)]
+VideoOption = Annotated[
+    list[Path] | None, typer.Option("--video", help="Where the video is, if it has moved. Once for each chapter.")
+]
 BallModelOption = Annotated[Path | None, typer.Option(help="An ONNX file from `rally train ball`.")]
 SearchModelOption = Annotated[Path | None, typer.Option(help="Another ball model, for the Search stage alone.")]
 VoteModelOption = Annotated[Path | None, typer.Option(help="A second ball model, to vote on doubtful sightings.")]

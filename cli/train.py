@@ -112,6 +112,18 @@ def players(
     typer.echo(f"Model: {out}. Use it with `rally analyze VIDEO --yolo {out}`.")
 
 
+@app.command()
+def twins(
+    kind: Annotated[Literal["ball", "players"], typer.Argument(help="Which model it is.")],
+    model: Annotated[Path, typer.Argument(help="The ONNX file that `rally train` wrote.")],
+    videos: Annotated[list[Path], typer.Argument(help="Varied clips that start with play.")],
+) -> None:
+    """Quicker twins of a model: 8-bit for the CPU, and 16-bit for the GPU."""
+    from rallysdk.training.twins import write_twins
+
+    typer.echo("For the CPU: {}. For the GPU: {}.".format(*write_twins(kind, model, videos)))
+
+
 def from_corpus(
     context: typer.Context,
     corpus: Corpus,

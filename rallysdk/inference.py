@@ -7,36 +7,45 @@ import io
 import json
 import os
 from functools import cache, lru_cache
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from platformdirs import user_cache_path
 
 from rallysdk import models
 from rallysdk.errors import ModelError
 
 MODELS = Path(models.__file__).parent
-CUDA, CPU = "CUDAExecutionProvider", "CPUExecutionProvider"
+TENSORRT, CUDA, CPU = "TensorrtExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider"
+PRECISIONS = {"cpu": "int8", "cuda": "fp16"}
+"""Where a shipped model has a twin in the device's quickest numbers, that is run."""
+GREY = 115
+"""The byte that the picture networks take for nothing."""
 GPU_SIDE_STEP_PX = 192
 GPU_SESSIONS = 16
+GPU_BUILD = "pip install --force-reinstall --no-deps onnxruntime-gpu"
+CUDA_LIBRARIES = "pip install 'onnxruntime-gpu[cuda,cudnn]'"
 
 
 class Model:
     """One network on one device. Safe to call from several threads."""
 
-    def __init__(self, name: str, path: Path | None = None, *, device: str = "cpu") -> None:
+    def __init__(self, name: str, path: Path | None = None, *, device: str = "cpu", threads: int | None = None) -> None:
         """The shipped model `name`, or the file at `path` in its place. `device` is `cpu` or `cuda`."""
-        file = path or MODELS / f"{name}.onnx"
+        hashes, twin = manifest(), f"{name}.{PRECISIONS[device]}"
+        file = path or MODELS / f"{twin if twin in hashes else name}.onnx"
         try:
-            content = file.read_bytes()
+            self._content = file.read_bytes()
         except OSError as error:
             raise ModelError(f"The {name} model {file} cannot be read: {error.strerror}.") from error
-        self.sha256 = hashlib.sha256(content).hexdigest()
-        if path is None and self.sha256 != json.loads((MODELS / "manifest.json").read_bytes())[name]:
+        self.sha256 = hashlib.sha256(self._content).hexdigest()
+        if path is None and self.sha256 != hashes[file.stem]:
             raise ModelError(f"The {name} model {file} is damaged. Install rallysdk again.")
         try:
-            self._session = _session(content, "cpu")
+            self._session = _session(self._content, [CPU], threads)
         except Exception as error:  # ONNX Runtime's errors share no other base
             raise ModelError(
                 f"{file} is not an ONNX model that can be loaded. Export it with `rally train`."
@@ -44,41 +53,80 @@ class Model:
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
         if self.metadata.get("model") != name:
             raise ModelError(f"{file} is not a {name} model. Make one with `rally train {name}`.")
-        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        (self._input,) = self._session.get_inputs()
         # A CUDA session plans its convolutions anew whenever the input's shape changes, which takes far longer than
         # running them. So shapes are rounded up to a few, and each has a session of its own.
-        self._session_for = lru_cache(GPU_SESSIONS)(lambda _: _session(content, device)) if device == "cuda" else None
+        self._session_for = lru_cache(GPU_SESSIONS)(self._gpu_session) if device == "cuda" else None
 
-    def __call__(self, *inputs: NDArray[Any]) -> list[NDArray[Any]]:
+    def __call__(self, values: NDArray[Any]) -> list[NDArray[Any]]:
         session = self._session
         if self._session_for is not None:
-            inputs = tuple(map(_padded, inputs))
-            session = self._session_for(inputs[0].shape)
-        return list(session.run(None, dict(zip(self._inputs, inputs, strict=True))))
+            values = self._padded(values)
+            session = self._session_for(values.shape)
+        return list(session.run(None, {self._input.name: values}))
+
+    def _padded(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Pictures, grown to the right and downwards."""
+        if values.dtype != np.uint8:
+            return values
+        sides = zip(values.shape[1:], self._input.shape[1:], strict=True)
+        extra = [(0, 0 if isinstance(declared, int) else -side % GPU_SIDE_STEP_PX) for side, declared in sides]
+        return np.pad(values, [(0, 0), *extra], constant_values=GREY)
+
+    def _gpu_session(self, shape: tuple[int, ...]) -> Any:
+        providers: list[Any] = [(CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}), CPU]
+        if has_tensorrt():
+            engines = user_cache_path("rallysdk", appauthor=False) / self.sha256[:16] / "x".join(map(str, shape))
+            engines.mkdir(parents=True, exist_ok=True)
+            options = {"trt_fp16_enable": True, "trt_engine_cache_enable": True, "trt_engine_cache_path": str(engines)}
+            providers.insert(0, (TENSORRT, options))
+        session = _session(self._content, providers, threads=1)
+        if CUDA not in session.get_providers():  # ONNX Runtime falls back to the CPU with no more than a warning
+            raise ModelError("The GPU stopped working, or is out of memory. Run `rally doctor`, or use --device cpu.")
+        return session
 
 
-def _padded(values: NDArray[Any]) -> NDArray[Any]:
-    """RGB pictures, grown to the right and downwards with the grey that the networks take for nothing."""
-    if values.dtype != np.uint8:
-        return values
-    extra = [(0, -side % GPU_SIDE_STEP_PX) for side in values.shape[-3:-1]]
-    return np.pad(values, [*[(0, 0)] * (values.ndim - 3), *extra, (0, 0)], constant_values=115)
+def manifest() -> dict[str, str]:
+    """Each shipped file's SHA-256, by its name without `.onnx`."""
+    return dict(json.loads((MODELS / "manifest.json").read_bytes()))
 
 
 def choose_device(wanted: str) -> str:
     """`cpu` or `cuda`, for `auto`, `cpu` or `cuda`."""
-    if wanted == "cpu" or (wanted == "auto" and not _cuda_works()):
+    if wanted == "cpu" or (wanted == "auto" and cuda_obstacle()):
         return "cpu"
-    if not _cuda_works():
-        raise ModelError(
-            "CUDA cannot be used: it needs an NVIDIA GPU, its driver, and `pip install 'onnxruntime-gpu[cuda,cudnn]'`."
-            " Use --device cpu to run without it."
-        )
+    if obstacle := cuda_obstacle():
+        raise ModelError(f"CUDA cannot be used: {obstacle} Use --device cpu to run without it.")
     return "cuda"
 
 
 @cache
-def _runtime() -> Any:
+def cuda_obstacle() -> str | None:
+    """Why CUDA cannot be used, and the cure. ONNX Runtime lists it even when it cannot load: only a trial tells."""
+    try:
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return "there is no NVIDIA driver on this computer."
+    if CUDA not in runtime().get_available_providers():
+        return f"this ONNX Runtime is the CPU build, which `{GPU_BUILD}` replaces."
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(Exception):
+        runtime().preload_dlls()
+        if _loads(CUDA):
+            return None
+    return f"there is no usable GPU, or CUDA's libraries are missing, which `{CUDA_LIBRARIES}` adds."
+
+
+@cache
+def has_tensorrt() -> bool:
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(Exception):
+        import_module("tensorrt")  # which loads its libraries
+        return _loads(TENSORRT)
+    return False
+
+
+@cache
+def runtime() -> Any:
+    """The `onnxruntime` module, silent and without telemetry."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # only read during the import
     import onnxruntime
 
@@ -86,24 +134,13 @@ def _runtime() -> Any:
     return onnxruntime
 
 
-@cache
-def _cuda_works() -> bool:
-    """ONNX Runtime lists CUDA even when it cannot load, and then falls back quietly: only a trial tells."""
-    if CUDA not in _runtime().get_available_providers():
-        return False
-    try:
-        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")  # no driver: spare the slow trial
-        with contextlib.redirect_stdout(io.StringIO()):
-            _runtime().preload_dlls()
-            return CUDA in _session((MODELS / "ball.onnx").read_bytes(), "cuda").get_providers()
-    except Exception:
-        return False
+def _loads(provider: str) -> bool:
+    return provider in _session((MODELS / "strokes.onnx").read_bytes(), [provider, CPU], threads=1).get_providers()
 
 
-def _session(content: bytes, device: str) -> Any:
-    options = _runtime().SessionOptions()
+def _session(content: bytes, providers: list[Any], threads: int | None) -> Any:
+    options = runtime().SessionOptions()
     # Two stages run side by side, so each takes half of the cores, and waits without spinning.
-    options.intra_op_num_threads = min(4, max(1, (os.cpu_count() or 1) // 2))
+    options.intra_op_num_threads = min(4, max(1, (threads or os.cpu_count() or 1) // 2))
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    providers = [(CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}), CPU] if device == "cuda" else [CPU]
-    return _runtime().InferenceSession(content, options, providers=providers)
+    return runtime().InferenceSession(content, options, providers=providers, enable_fallback=False)

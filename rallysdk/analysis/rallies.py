@@ -23,6 +23,7 @@ CUT_COST = 1.2
 SURE_SCORE = 0.45
 """For a bounce or a net contact that the course of the rally does not call for."""
 END_SCORE = 0.25
+"""A more doubtful hit is believed only between two surer ones."""
 PAST_M, PAST_WITHIN_S = 1.0, 1.3
 SERVE_SCORE = 0.5
 BETWEEN_POINTS_S = 7.0
@@ -118,11 +119,13 @@ def _best_chains(hits: list[Placed]) -> list[list[Placed]]:
     """The subset of the hits, in chains, whose confidence and alternation add up to the most."""
     best: list[tuple[float, int, bool]] = []  # with this hit last: the value, the hit before, and whether they link
     closed, settled = (0.0, -1), 0
+    as_end = [0.0 if hit.contact.confidence >= END_SCORE else -math.inf for hit in hits]
     for index, hit in enumerate(hits):
         while hit.time_s - hits[settled].time_s > 3 * SAME_HIT_S:
-            closed, settled = max(closed, (best[settled][0], settled)), settled + 1
+            closed, settled = max(closed, (best[settled][0] + as_end[settled], settled)), settled + 1
         serve = hit.contact.serve_score
-        options = [(closed[0] - RALLY_COST * (1 - serve) - _too_soon_cost(hits, closed[1], hit), closed[1], False)]
+        opening = as_end[index] - RALLY_COST * (1 - serve) - _too_soon_cost(hits, closed[1], hit)
+        options = [(closed[0] + opening, closed[1], False)]
         for earlier in reversed(range(index)):
             wait_s = hit.time_s - hits[earlier].time_s
             if wait_s > MAX_EXCHANGE_S:
@@ -134,20 +137,14 @@ def _best_chains(hits: list[Placed]) -> list[list[Placed]]:
                 options.append((so_far - MISSED_HIT_COST - 2 * serve, earlier, True))
         value, before, linked = max(options)
         best.append((value + math.log(hit.contact.confidence / EVEN_SCORE), before, linked))
-    _, index = max([(0.0, -1), *((value, index) for index, (value, _, _) in enumerate(best))])
+    _, index = max([(0.0, -1), *((value + as_end[index], index) for index, (value, _, _) in enumerate(best))])
     chains: list[list[Placed]] = [[]]
     while index >= 0:
         chains[-1].append(hits[index])
         _, index, linked = best[index]
         if not linked:
             chains.append([])
-    return [trimmed for chain in chains[-2::-1] if (trimmed := _without_weak_ends(chain[::-1]))]
-
-
-def _without_weak_ends(chain: list[Placed]) -> list[Placed]:
-    """A doubtful hit is believed only between two surer ones."""
-    sure = [index for index, hit in enumerate(chain) if hit.contact.confidence >= END_SCORE]
-    return chain[sure[0] : sure[-1] + 1] if sure else []
+    return [chain[::-1] for chain in chains[-2::-1]]
 
 
 def _too_soon_cost(hits: list[Placed], last: int, hit: Placed) -> float:

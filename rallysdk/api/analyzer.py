@@ -3,14 +3,15 @@
 import datetime
 import hashlib
 import json
+import logging
+import math
 import tempfile
 import threading
 import uuid
-from collections.abc import Mapping, Sequence
-from contextlib import nullcontext, suppress
+from collections.abc import Generator, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from importlib.metadata import version
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +19,13 @@ from rallysdk.analysis.assemble import Analyst
 from rallysdk.analysis.briefing import Briefing
 from rallysdk.analysis.contacts import EventNetwork, EventScorer
 from rallysdk.analysis.strokes import strokes_model
-from rallysdk.api.match import Match, StrPath
+from rallysdk.api.match import Match, StrPath, StrPaths, as_paths
 from rallysdk.api.publishing import publish
 from rallysdk.api.retimed import Retimed
 from rallysdk.api.settings import Settings
-from rallysdk.errors import Cancelled, MatchFolderError, VideoError
+from rallysdk.api.stream import Update, stream
+from rallysdk.arrays import Picture
+from rallysdk.errors import Cancelled, SettingsError, VideoError
 from rallysdk.inference import Model, choose_device
 from rallysdk.timeline.folder import MatchFolder
 from rallysdk.timeline.timeline import About, Chapter, Source
@@ -42,9 +45,11 @@ Names = str | Sequence[str]
 TABLE_MODELS = ("events", "strokes")
 """They see no pixels, so observations do not depend on them, and they are too small to gain from a GPU."""
 
+logger = logging.getLogger(__name__)
+
 
 class Analyzer:
-    """Keeps the models loaded, for one video after another. Any stage can be replaced by an object of the app's own."""
+    """Keeps the models loaded, for any number of videos and threads. An app can give any stage of its own."""
 
     def __init__(
         self,
@@ -63,7 +68,12 @@ class Analyzer:
         self._reusable = all(stage is None for stage in (court, people, pose, ball, events))
 
         def load(role: str, kind: str | None = None, path: Path | None = None) -> Model:
-            model = Model(kind or role, path and Path(path), device="cpu" if role in TABLE_MODELS else self.device)
+            model = Model(
+                kind or role,
+                path and Path(path),
+                device="cpu" if role in TABLE_MODELS else self.device,
+                threads=settings.threads,
+            )
             self._hashes[role] = model.sha256
             return model
 
@@ -87,7 +97,7 @@ class Analyzer:
 
     def analyze(
         self,
-        video: StrPath | Sequence[StrPath],
+        video: StrPaths,
         *,
         out: StrPath | None = None,
         sport: str | None = None,
@@ -99,27 +109,34 @@ class Analyzer:
         date: datetime.date | None = None,
         event: str | None = None,
         court_points: CourtPoints | None = None,
+        start_s: float = 0.0,
+        end_s: float | None = None,
         progress: Progress | None = None,
         cancel: threading.Event | None = None,
     ) -> Match:
         """As `rallysdk.analyze`."""
         names = {"near": _listed(near), "far": _listed(far)}
         briefing = Briefing(sport, names, dict(hands or {}), format, score, date, event)
-        paths = [Path(path) for path in ([video] if isinstance(video, str | PathLike) else video)]
+        paths = as_paths(video)
+        if not 0 <= start_s < (math.inf if end_s is None else end_s):
+            raise SettingsError(
+                f"The part to analyse must start at 0 or later, and end after that: {start_s} to {end_s}."
+            )
         points = {name: list(map(float, xy)) for name, xy in (court_points or {}).items()}
-        choices = asdict(self.settings) | asdict(briefing) | {"court_points": points}
+        choices = (
+            asdict(self.settings) | asdict(briefing) | {"court_points": points, "start_s": start_s, "end_s": end_s}
+        )
         choices = json.loads(json.dumps(choices, default=str))
         sha256 = sha256_of(*paths)
-        key = self._key(sha256, sport, points, self.settings.capture_fps)
+        key = self._key(sha256, sport, points, self.settings.capture_fps, float(start_s), end_s and float(end_s))
         deciding = {name: value for name, value in choices.items() if name not in ("device", "threads")}
         recipe = _digest(key, self._hashes, deciding, [str(path.resolve()) for path in paths], version("rallysdk"))
-        if out is not None:
-            with suppress(MatchFolderError):
-                if (stored := MatchFolder(Path(out)).read()).about.recipe == recipe:
-                    return Match(stored)
-        source = Video(*paths)
+        if out is not None and (stored := MatchFolder(Path(out)).read_if_current(recipe)):
+            logger.info("%s already holds this analysis", out)
+            return Match(stored)
+        source = Video(*paths, threads=self.settings.threads, hardware=self.device == "cuda")
         if source.is_picture:
-            raise VideoError(f"{video} is a picture, not a video. `rally court` checks a picture's court.")
+            raise VideoError(f"{source.path} is a picture, not a video. `rally court` checks a picture's court.")
         backends = self._backends
         if court_points:
             backends = replace(backends, court=given_court(court_points, sport, source.size))
@@ -135,11 +152,31 @@ class Analyzer:
             folder = MatchFolder(Path(path))
             with folder.writing():
                 seen = folder.observations(key)
-                observer = Observer(backends, self.settings.recovery, sport)
+                observer = Observer(
+                    backends, self.settings.recovery, sport, start_s / slowing, (end_s or math.inf) / slowing
+                )
                 watched = observer.observe(Retimed(source, slowing), seen, report)
+                logger.info(
+                    "Saw %d frames on the %s; GPU decoding: %s", watched.frames, self.device, source.used_hardware
+                )
                 about = self._about(source, sha256, watched, choices, recipe)
                 publish(folder, seen, about, Analyst(self._scorer, briefing, self.settings.line_tolerance_m), slowing)
                 return Match(folder.read())
+
+    def stream(self, frames: Iterable[tuple[float, Picture]], *, sport: str | None = None) -> Generator[Update]:
+        """Analyse an app's own frames as they come: each a time in seconds and an upright RGB picture.
+
+        A frame's rows come at most `rallysdk.api.stream.DELAY_S` later. Times count from the first frame.
+        """
+        settings, sport = self.settings, Briefing(sport).sport
+        return stream(
+            frames,
+            self._backends,
+            self._scorer,
+            recovery=settings.recovery,
+            sport=sport,
+            tolerance_m=settings.line_tolerance_m,
+        )
 
     def _about(self, video: Video, sha256: str, watched: Watched, choices: dict[str, Any], recipe: str) -> About:
         """What is known before analysis."""
@@ -171,7 +208,7 @@ def _digest(*parts: object) -> str:
 
 
 def analyze(
-    video: StrPath | Sequence[StrPath],
+    video: StrPaths,
     *,
     out: StrPath | None = None,
     sport: str | None = None,
@@ -180,16 +217,22 @@ def analyze(
     hands: Mapping[str, str] | None = None,
     format: str | None = None,
     score: str | None = None,
+    date: datetime.date | None = None,
+    event: str | None = None,
     court_points: CourtPoints | None = None,
+    start_s: float = 0.0,
+    end_s: float | None = None,
     settings: Settings | None = None,
     progress: Progress | None = None,
+    cancel: threading.Event | None = None,
 ) -> Match:
-    """Analyse a video. The sport, the court and the players are found without help.
+    """Analyse a video, or a list of its chapters. The sport, the court and the players are found without help.
 
     Files are kept only in `out`, where a later run reuses or resumes what still holds. `near` and `far` name the
     players by the end where they start; in doubles give two each, the one on the camera's left first.
     `hands` gives `left` or `right` by name; `format` and `score` (at the first point) are as in docs/score.md.
     Where no court is found, `court_points` gives four or more named points in pixels, and needs `sport`.
+    Only the part from `start_s` to `end_s` is looked at. Setting `cancel` stops the run with `Cancelled`.
     Raises a `RallyError` if the video cannot be read or `out` cannot be written.
     """
     return Analyzer(settings).analyze(
@@ -201,8 +244,13 @@ def analyze(
         hands=hands,
         format=format,
         score=score,
+        date=date,
+        event=event,
         court_points=court_points,
+        start_s=start_s,
+        end_s=end_s,
         progress=progress,
+        cancel=cancel,
     )
 
 

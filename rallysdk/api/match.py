@@ -1,36 +1,39 @@
 """An analysed match."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 
 from rallysdk.analysis.match_statistics import STATISTICS, match_statistics
-from rallysdk.output import check_report_path, drafting
-from rallysdk.report.html import render_html
+from rallysdk.api.settings import Units
 from rallysdk.sports import SPORTS
 from rallysdk.timeline.folder import MatchFolder
+from rallysdk.timeline.schemas import TABLES
 from rallysdk.timeline.timeline import About, Timeline
 
+if TYPE_CHECKING:  # the writers load on first use, so that opening a match is quick
+    from rallysdk.footage.selection import Selection
+
 StrPath = str | PathLike[str]
+StrPaths = StrPath | Sequence[StrPath]
+"""A video, or its chapters in order."""
 
 
 class Match:
     """Every table is a polars frame, whose columns docs/timeline.md describes. It needs no file to stay in place."""
 
     def __init__(self, timeline: Timeline) -> None:
-        self._timeline = timeline
-
-    @property
-    def timeline(self) -> Timeline:
+        self.timeline = timeline
         """The same tables, lazily."""
-        return self._timeline
 
     @property
     def about(self) -> About:
         """The source, the players, the models and the settings."""
-        return self._timeline.about
+        return self.timeline.about
 
     @property
     def sport(self) -> str | None:
@@ -42,51 +45,94 @@ class Match:
 
     @cached_property
     def frames(self) -> pl.DataFrame:
-        return self._timeline.frames.collect()
+        return self.timeline.frames.collect()
 
     @cached_property
     def players(self) -> pl.DataFrame:
-        return self._timeline.players.collect()
+        return self.timeline.players.collect()
 
     @cached_property
     def courts(self) -> pl.DataFrame:
-        return self._timeline.courts.collect()
+        return self.timeline.courts.collect()
 
     @cached_property
     def events(self) -> pl.DataFrame:
-        return self._timeline.events.collect()
+        return self.timeline.events.collect()
 
     @cached_property
     def shots(self) -> pl.DataFrame:
-        return self._timeline.shots.collect()
+        return self.timeline.shots.collect()
 
     @cached_property
     def rallies(self) -> pl.DataFrame:
-        return self._timeline.rallies.collect()
+        return self.timeline.rallies.collect()
 
     @cached_property
     def points(self) -> pl.DataFrame:
-        return self._timeline.points.collect()
+        return self.timeline.points.collect()
 
     @cached_property
     def statistics(self) -> pl.DataFrame:
         """A row for each figure, player and set, with its count: see docs/score.md."""
         if self.sport is None:
             return STATISTICS.from_rows()
-        per_frame = self._timeline.players, self._timeline.frames
+        per_frame = self.timeline.players, self.timeline.frames
         return match_statistics(
             self.points, self.shots, self.rallies, *per_frame, self.about.players, SPORTS[self.sport]
         )
 
-    def report(self, path: StrPath) -> Path:
-        """Write the report, one self-contained HTML file."""
-        check_report_path(path := Path(path))
-        with drafting(path) as draft:
-            draft.write_text(render_html(self._timeline), "utf-8", errors="replace")
-        return path
+    def report(
+        self, path: StrPath, *, units: Units = "kmh", video: StrPaths | None = None, playable: bool = False
+    ) -> Path:
+        """Write the report, as HTML or PDF by the suffix.
+
+        `video` is where the recording has moved to. `playable` writes a copy of the rallies that any browser plays.
+        """
+        from rallysdk.report.write import write_report
+
+        return write_report(self.timeline, Path(path), units=units, video=as_paths(video), playable=playable)
+
+    def clips(
+        self,
+        out: StrPath,
+        selection: "Selection | None" = None,
+        *,
+        annotated: bool = False,
+        units: Units = "kmh",
+        video: StrPaths | None = None,
+    ) -> list[Path]:
+        """Cut every rally, or the `selection`: into one reel if `out` ends in .mp4, or else into that folder."""
+        from rallysdk.footage.clips import write_clips
+
+        return write_clips(
+            self.timeline, Path(out), selection, annotated=annotated, mph=units == "mph", video=as_paths(video)
+        )
+
+    def overlay(self, path: StrPath, *, units: Units = "kmh", video: StrPaths | None = None) -> Path:
+        """Write the video with all that was found drawn on it, as MP4."""
+        from rallysdk.footage.clips import write_overlay
+
+        return write_overlay(self.timeline, Path(path), mph=units == "mph", video=as_paths(video))
+
+    def export(self, path: StrPath, *, format: str | None = None, tables: Sequence[str] = ()) -> Path:
+        """Write one of the formats in docs/exports.md: without `format`, the one that the suffix stands for."""
+        from rallysdk.export import export
+
+        return export(self.timeline, path, format=format, tables=tables)
 
     def __repr__(self) -> str:
         return f"<Match {self.about.source.name!r}: {self.sport}, rallies={len(self.rallies)}, shots={len(self.shots)}>"
+
+    def _repr_html_(self) -> str:
+        """For notebooks."""
+        from rallysdk.report.pages import environment
+
+        tables = [(table, getattr(self.timeline, table.name).select(pl.len()).collect().item()) for table in TABLES]
+        return environment().get_template("notebook.html.j2").render(match=self, about=self.about, tables=tables)
+
+
+def as_paths(video: StrPaths | None) -> list[Path]:
+    return [Path(path) for path in ([video] if isinstance(video, str | PathLike) else video or ())]
 
 
 def load(folder: StrPath) -> Match:

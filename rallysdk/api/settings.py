@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from rallysdk.errors import SettingsError
 
 Device = Literal["auto", "cpu", "cuda"]
+Units = Literal["kmh", "mph"]
 Recovery = Literal["smart", "fast", "calibration"]
 
 

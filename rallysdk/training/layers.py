@@ -5,7 +5,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, logsigmoid
 
+from rallysdk.inference import GREY
+
 BACKBONE = "mobilenetv4_conv_small.e2400_r224_in1k"
+SPREAD = 58
+"""Of the bytes in the pictures that the backbone first learnt from."""
 
 
 def conv(inputs: int, outputs: int, kernel: int, dilation: int = 1) -> nn.Sequential:
@@ -59,7 +63,7 @@ class TopDown(nn.Module):
 
 def from_bytes(pictures: Tensor) -> Tensor:
     """(batch, height, width, RGB) in 0..255 as the (batch, RGB, height, width) that a backbone takes."""
-    return (pictures.permute(0, 3, 1, 2).float() - 115) / 58
+    return (pictures.permute(0, 3, 1, 2).float() - GREY) / SPREAD
 
 
 def focal_loss(logits: Tensor, target: Tensor, weight: Tensor | float = 1.0) -> Tensor:

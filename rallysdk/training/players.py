@@ -1,11 +1,13 @@
 """Train the person detector on model-labelled boxes, with players pasted onto other courts at all sizes."""
 
+import copy
 from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import pad
 
 from rallysdk.arrays import Floats, Picture
 from rallysdk.simulate.athletes import RACKET, STANCE_M, body_boxes
@@ -14,8 +16,8 @@ from rallysdk.simulate.figures import Kit, draw_figure
 from rallysdk.sports import SPORTS
 from rallysdk.training import collage
 from rallysdk.training.corpus import Corpus
-from rallysdk.training.export import export
-from rallysdk.training.layers import BACKBONE, Backbone, TopDown, focal_loss, from_bytes, recolour
+from rallysdk.training.export import centred, export
+from rallysdk.training.layers import BACKBONE, SPREAD, Backbone, TopDown, focal_loss, from_bytes, recolour
 from rallysdk.training.loop import Batch, Sample, Schedule, train
 from rallysdk.training.pictures import Material, RealPicture, load_material
 from rallysdk.video.frame import Region, resample
@@ -40,7 +42,10 @@ class PlayersNetwork(nn.Module):
         self.head.get_parameter("bias").data = torch.tensor([-4.0, 0, 0, 1, 1.5])
 
     def forward(self, pictures: Tensor) -> Tensor:
-        maps: Tensor = self.head(self.merge(self.backbone(from_bytes(pictures))))
+        return self.from_planes(from_bytes(pictures))
+
+    def from_planes(self, planes: Tensor) -> Tensor:
+        maps: Tensor = self.head(self.merge(self.backbone(planes)))
         return maps
 
 
@@ -133,9 +138,22 @@ def loss(network: nn.Module, batch: Batch) -> Tensor:
     return total / targets[:, 6].sum().clamp(min=1)
 
 
-def export_model(network: nn.Module, path: Path) -> None:
-    example = {"pictures": torch.zeros(2, SIZE[1], SIZE[0], 3, dtype=torch.uint8)}
-    export(network, example, ["maps"], path, free_axes=(0, 1, 2), metadata={"model": "players"})
+class _Deployed(nn.Module):
+    """A copy that takes RGBA, since 8-bit convolutions are quick only on multiples of four channels."""
+
+    def __init__(self, network: PlayersNetwork) -> None:
+        super().__init__()
+        self.network = copy.deepcopy(network)
+        first = self.network.backbone.stem[0]
+        first.weight = nn.Parameter(pad(first.get_parameter("weight") / SPREAD, (0, 0, 0, 0, 0, 1)))
+
+    def forward(self, pictures: Tensor) -> Tensor:
+        return self.network.from_planes(centred(pictures.permute(0, 3, 1, 2)))
+
+
+def export_model(network: PlayersNetwork, path: Path) -> None:
+    example = {"pictures": torch.zeros(2, SIZE[1], SIZE[0], 4, dtype=torch.uint8)}
+    export(_Deployed(network), example, ["maps"], path, free_axes=(0, 1, 2), metadata={"model": "players"})
 
 
 def fit(corpus: Corpus, out: Path, schedule: Schedule = SCHEDULE) -> None:

@@ -18,7 +18,7 @@ class PeopleNetwork:
     def detect(self, frame: Frame, region: Region, scale: float) -> Floats:
         """(n, 5) left, top, right, bottom in frame pixels, and a score, looking at `region` at about `scale`."""
         size = max(2, round(region.width * scale / 32)) * 32, max(2, round(region.height * scale / 32)) * 32
-        (maps,) = self._model(frame.crop(region, size)[None])[0]
+        (maps,) = self._model(cv2.cvtColor(frame.crop(region, size), cv2.COLOR_RGB2RGBA)[None])[0]
         logits = maps[0]
         rows, columns = np.nonzero(
             (logits >= cv2.dilate(logits, np.ones((3, 3), np.uint8))) & (logits > np.log(MIN_SCORE / (1 - MIN_SCORE)))

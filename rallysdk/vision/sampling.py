@@ -44,11 +44,15 @@ class Group:
         return self.frames[len(self.frames) // 2]
 
 
-def groups(frames: Iterable[Frame]) -> Iterator[Group]:
+def frame_row(frame: Frame) -> dict[str, Any]:
+    return {"frame": frame.index, "time_s": frame.time_s, "cut": False, "repeat": False}
+
+
+def groups(frames: Iterable[Frame], after_cut: bool = False) -> Iterator[Group]:
     group, last, last_s = Group(), None, float("-inf")
     changes = deque([1.0], maxlen=4)
     for frame in frames:
-        row = {"frame": frame.index, "time_s": frame.time_s, "cut": False, "repeat": False}
+        row = frame_row(frame) | {"cut": after_cut and last is None}
         if frame.time_s - last_s >= MIN_STEP_S:
             small, tiny = _shrunk(frame.luma)
             if last is not None:
@@ -62,7 +66,7 @@ def groups(frames: Iterable[Frame]) -> Iterator[Group]:
                     changes.append(changed)
             if not row["repeat"]:
                 stale = bool(group.frames) and frame.time_s - group.frames[0].time_s > MAX_GROUP_S
-                if row["cut"] or stale or len(group.frames) == GROUP_FRAMES:
+                if (row["cut"] and group.frames) or stale or len(group.frames) == GROUP_FRAMES:
                     yield group
                     group = Group()
                 group.frames.append(frame)

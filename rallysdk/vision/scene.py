@@ -1,6 +1,5 @@
-"""The slow things in a picture: the court, and the people on it."""
+"""The people on and beside the court in a keyframe."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,45 +12,31 @@ from rallysdk.sports.view import CourtView
 from rallysdk.timeline.schemas import BOX
 from rallysdk.video.frame import Frame, Region, bounding
 from rallysdk.vision.backends import PeopleDetector
-from rallysdk.vision.court.finder import CourtTracker
-from rallysdk.vision.sampling import Group
 
 FAR_PLAYER_PX = 34
 """The picture is scaled for the detector so that someone on the far baseline is this tall."""
 DETECTOR_AREA_PX = (110_000, 330_000)
 HEIGHT_RANGE_M = (0.6, 2.9)
-THUMBNAIL_EVERY_S = 8.0
 THUMBNAIL_SIZE = (72, 96)
 
 
 @dataclass(frozen=True)
 class Scene:
-    group: Group
-    view: CourtView | None
     boxes: Floats
-    """(n, 4) of those who may be playing in the group's keyframe."""
+    """(n, 4) of those who may be playing."""
     people: list[dict[str, Any]]
     """Rows of `SEEN_PEOPLE`."""
 
 
-def scenes(groups: Iterable[Group], courts: CourtTracker, detector: PeopleDetector) -> Iterator[Scene]:
-    thumbnail_due_s = 0.0
-    for group in groups:
-        frame = group.keyframe
-        view = courts.update(frame, cut=group.after_cut)
-        found = np.empty((0, 5)) if view is None else _people_near_court(frame, view, detector)
-        with_thumbnails = len(found) > 0 and (group.after_cut or frame.time_s >= thumbnail_due_s)
-        if with_thumbnails:
-            thumbnail_due_s = frame.time_s + np.clip(frame.time_s, 0.5, THUMBNAIL_EVERY_S)
-        rows = [
-            {"frame": frame.index, **dict(zip(BOX, box, strict=True)), "score": score, "kit": _kit(frame, box)}
-            | {"thumbnail": _thumbnail(frame, box) if with_thumbnails else None}
-            for *box, score in found.tolist()
-        ]
-        boxes = found[:, :4]
-        if view is not None:
-            boxes = boxes[(view.outside_m(view.feet_m(boxes)) < 0.7 * np.array(view.sport.court.run_off_m)).all(1)]
-        yield Scene(group, view, boxes, rows)
+def look_at_people(frame: Frame, view: CourtView, detector: PeopleDetector, *, thumbnails: bool) -> Scene:
+    found = _people_near_court(frame, view, detector)
+    rows = [
+        {"frame": frame.index, **dict(zip(BOX, box, strict=True)), "score": score, "kit": _kit(frame, box)}
+        | {"thumbnail": _thumbnail(frame, box) if thumbnails else None}
+        for *box, score in found.tolist()
+    ]
+    boxes = found[:, :4]
+    return Scene(boxes[(view.outside_m(view.feet_m(boxes)) < 0.7 * np.array(view.sport.court.run_off_m)).all(1)], rows)
 
 
 def _people_near_court(frame: Frame, view: CourtView, detector: PeopleDetector) -> Floats:

@@ -7,14 +7,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import max_pool2d
 
-from rallysdk.training.ball.network import GREY, STRIDE_PX, BallNet, ChannelMix
-from rallysdk.training.export import export
+from rallysdk.training.ball.network import STRIDE_PX, BallNet, ChannelMix
+from rallysdk.training.export import centred, export
 from rallysdk.vision.ball.network import PEAKS
 
 
 def export_model(network: BallNet, path: Path) -> None:
     """Write the file that `rallysdk.vision.ball.network.BallNetwork` runs."""
-    example = {"crops": torch.zeros(2, 3, 96, 128, 3, dtype=torch.uint8)}
+    example = {"planes": torch.zeros(2, 12, 96, 128, dtype=torch.uint8)}
     metadata = {"model": "ball", "multiple_px": str(network.multiple_px)}
     export(_Deployed(network), example, ["peaks"], path, free_axes=(0, 2, 3), metadata=metadata)
 
@@ -38,17 +38,10 @@ class _Deployed(nn.Module):
         super().__init__()
         self.network = copy.deepcopy(network).to(memory_format=torch.contiguous_format)
         self.network.mix = nn.Identity()
+        mix = ChannelMix().matrix
+        mix = torch.cat([mix[:, :9], mix[:, 9:].expand(-1, 3) * 2 / 3], 1)  # the bend, from its three halves
         for branch in filter(None, (self.network.backbone.stem, self.network.detail)):
-            folded = torch.einsum("ochw,cp->ophw", branch[0].weight, ChannelMix().matrix)
-            branch[0].weight = nn.Parameter(folded.contiguous())
-        self.second_difference = torch.kron(torch.tensor([[1.0, -2, 1]]), torch.eye(3))
-        self.mean = torch.full((1, 3), 1 / 3)
+            branch[0].weight = nn.Parameter(torch.einsum("ochw,cp->ophw", branch[0].weight, mix).contiguous())
 
-    def forward(self, crops: Tensor) -> Tensor:
-        planes = crops.permute(0, 1, 4, 2, 3).flatten(1, 2)
-        # One pass over the pixels converts and centres them; two small products are quicker than sums of slices.
-        inputs = planes, torch.tensor(1.0), torch.tensor(GREY, dtype=torch.uint8)
-        frames = torch.onnx.ops.symbolic("DequantizeLinear", inputs, dtype=torch.float32, shape=planes.shape)
-        frames = frames.flatten(2)
-        bend = self.mean @ (self.second_difference @ frames).abs()
-        return find_peaks(self.network.from_planes(torch.unflatten(torch.cat([frames, bend], 1), 2, crops.shape[2:4])))
+    def forward(self, planes: Tensor) -> Tensor:
+        return find_peaks(self.network.from_planes(centred(planes)))

@@ -4,11 +4,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, max_pool2d
 
+from rallysdk.inference import GREY
 from rallysdk.training.ball.options import Options
 from rallysdk.training.layers import Backbone, TopDown, conv
 
 STRIDE_PX = 4
-GREY = 115
 WIDTH, WIDE_WIDTH, DETAIL_WIDTH = 32, 96, 8
 
 

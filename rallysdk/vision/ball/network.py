@@ -1,9 +1,10 @@
 """Run the ball network on crops."""
 
+import cv2
 import numpy as np
 
 from rallysdk.arrays import Floats, Picture
-from rallysdk.inference import Model
+from rallysdk.inference import GREY, Model
 
 PEAKS = 8
 
@@ -21,4 +22,12 @@ class BallNetwork:
 
         They are local maxima, best first, scored from 0 to 1. Whole numbers are the centres of the crop's pixels.
         """
-        return self._model(np.ascontiguousarray(crops))[0]
+        count, _, height, width, _ = crops.shape
+        planes = np.empty((count, 4, 3, height, width), np.uint8)
+        for frames, into in zip(crops, planes, strict=True):
+            for frame, colours in zip(frames, into, strict=False):
+                cv2.split(frame, list(colours))
+            # The fourth picture is how far the middle frame lies from the mean of the other two.
+            first, middle, last, bend = into.reshape(4, -1, width)
+            cv2.add(cv2.absdiff(cv2.addWeighted(first, 0.5, last, 0.5, 0), middle), np.array([GREY], float), bend)
+        return self._model(planes.reshape(count, 12, height, width))[0]

@@ -28,7 +28,8 @@ MEMORY_S = 0.25
 CALIBRATE_EVERY_S = {"calibration": 0.0, "fast": 0.5, "smart": 1.0}
 SLOW_CALIBRATE_EVERY_S = 0.3
 IDLE_AFTER_S = 1.0
-IDLE_SKIPPED_BLOCKS = 2
+IDLE_SEARCH_EVERY_S = 0.55
+"""Shorter than any serve and its flight."""
 ERRATIC_BLOCKS = (3, 4)
 """A jump or sharp turn in this many of that many blocks retracts them."""
 
@@ -83,6 +84,9 @@ class Recovery:
         """After a cut, nothing that was seen says anything about what comes."""
         self.memory, self._skipped, self._recent = Memory(moving_s=self.memory.moving_s), [], []
 
+    def playing(self, now_s: float) -> bool:
+        return now_s - self.memory.moving_s <= IDLE_AFTER_S
+
     def step(self, block: Block) -> list[Sighted]:
         """What the block shows. A block skipped while idling comes later, if play turns out to have begun."""
         memory, now_s = self.memory, block.frames[0].time_s
@@ -116,8 +120,7 @@ class Recovery:
         if self._mode != "smart":
             return False
         if tight is None:
-            idle = block.frames[0].time_s - self.memory.moving_s > IDLE_AFTER_S
-            return not idle or len(self._skipped) >= IDLE_SKIPPED_BLOCKS
+            return self.playing(block.frames[0].time_s) or since_s >= IDLE_SEARCH_EVERY_S
         newly_invisible = not len(tight.path) or tight.path[-1, 0] < block.frames[-1].time_s
         slow = _speed_px_s(tight.path) * block.scale < 2 * SLOW_PX_S
         return newly_invisible or tight.erratic or (slow and since_s >= SLOW_CALIBRATE_EVERY_S)

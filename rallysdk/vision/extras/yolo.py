@@ -7,6 +7,7 @@ import hashlib
 import os
 import re
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -28,6 +29,9 @@ SWITCHES = {"YOLO_OFFLINE": "1", "YOLO_AUTOINSTALL": "0", "YOLO_VERBOSE": "0", "
 GENERAL_ZOOM = 2.0
 """How much larger a model of many classes sees the picture, since it did not learn from far players."""
 REMEDY = "Give a name such as yolo11n, or a .pt file from ultralytics or `rally train players --yolo`."
+
+_ONE_AT_A_TIME = threading.Lock()
+"""A YOLO keeps the grid of its last picture."""
 
 
 class YoloPeople:
@@ -57,7 +61,7 @@ class YoloPeople:
         import torch
         from ultralytics.utils.nms import non_max_suppression
 
-        with torch.inference_mode():
+        with _ONE_AT_A_TIME, torch.inference_mode():
             proposals = self._network(torch.from_numpy(rgb).to(self._device).permute(2, 0, 1)[None] / 255)
             (found,) = non_max_suppression(proposals, MIN_SCORE, classes=self._classes, agnostic=True)
         return np.asarray(found[:, :5].cpu().numpy(), float)
