@@ -1,0 +1,47 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rallysdk.cli.console import progress_bar
+from rallysdk.cli.options import VideoOption
+from rallysdk.errors import VideoError
+
+
+def review(
+    folder: Annotated[Path, typer.Argument(help="A match folder.")],
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Any free one unless given.", show_default=False)] = 0,
+    video: VideoOption = None,
+    playable: Annotated[
+        bool, typer.Option("--playable", help="Show a temporary copy of the rallies, if the video will not play.")
+    ] = False,
+    open_page: Annotated[bool, typer.Option("--open/--no-open", help="Open the page in the browser.")] = True,
+) -> None:
+    """Check the doubtful points on a local page, and correct what is wrong."""
+    import tempfile
+    import threading
+    import webbrowser
+
+    from rallysdk.footage.locate import locate
+    from rallysdk.review.footage import Footage
+    from rallysdk.review.server import review_server
+    from rallysdk.timeline.folder import MatchFolder
+
+    timeline = MatchFolder(folder).read()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        try:
+            if playable:
+                with progress_bar("Copying the rallies") as progress:
+                    footage = Footage.copied(timeline, video, Path(scratch, "rallies.mp4"), progress)
+            else:
+                footage = Footage(locate(timeline.about.source, video))
+        except VideoError as error:
+            if video or playable:
+                raise
+            footage = Footage()
+            typer.echo(f"Warning: {error} Without it, the tracking plays alone.", err=True)
+        server, address = review_server(folder, footage, port)
+        typer.echo(f"Review: {address}\nEach correction is saved at once. Press Ctrl+C to stop.")
+        if open_page:
+            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        server.serve_forever()

@@ -1,0 +1,1 @@
+"""The local page on which a coach corrects a match."""
