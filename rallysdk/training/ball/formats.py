@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import polars as pl
 
 from rallysdk.errors import DataError
-from rallysdk.training.ball.sheets import HeaderError, Row, read_rows
+from rallysdk.spreadsheet import HeaderError, Row, read_rows
 
 BADMINTON_HEADER = ("Frame", "Visibility", "X", "Y")
 TENNIS_HEADER = ("file name", "visibility", "x-coordinate", "y-coordinate")

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import polars as pl
 
+from rallysdk.batch.finding import VIDEO_SUFFIXES
 from rallysdk.errors import DataError
+from rallysdk.spreadsheet import HeaderError, read_rows
 from rallysdk.training.ball.formats import Label, label_table, read_cvat, read_tracknet, row_label
-from rallysdk.training.ball.sheets import HeaderError, read_rows
 from rallysdk.training.ball.tracks import without_runs_on_people
 from rallysdk.training.corpus import Corpus
 
-VIDEO_SUFFIXES = {".mp4", ".mov", ".mkv", ".avi", ".m4v", ".webm", ".mts", ".m2ts", ".ts", ".mpg", ".wmv"}
 PEOPLE_TABLE = "people_model_labelled.csv.gz"
 READERS = {".csv": read_tracknet, ".tsv": read_tracknet, ".xml": read_cvat}
 

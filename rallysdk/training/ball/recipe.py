@@ -11,13 +11,13 @@ from typing import Literal
 import torch
 
 from rallysdk.errors import OutputError
+from rallysdk.spreadsheet import read_rows
 from rallysdk.training.ball.export import export_model
 from rallysdk.training.ball.labels import LabelledVideo, read_labels
 from rallysdk.training.ball.network import BallNet
 from rallysdk.training.ball.objective import loss
 from rallysdk.training.ball.options import Options
 from rallysdk.training.ball.sampler import BallSampler
-from rallysdk.training.ball.sheets import read_rows
 from rallysdk.training.ball.snippets import cut_stills, cut_videos
 from rallysdk.training.ball.weights import build_network, load_network, save_weights
 from rallysdk.training.loop import Schedule, train

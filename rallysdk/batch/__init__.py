@@ -1,0 +1,1 @@
+"""Analyse a folder of videos, on one machine or a cluster."""

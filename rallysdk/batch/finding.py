@@ -1,0 +1,79 @@
+"""Find the recordings in a folder and those inside it."""
+
+import os
+import re
+import stat
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+VIDEO_SUFFIXES = {
+    *(".mp4", ".mov", ".m4v", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv", ".mxf", ".dv"),
+    *(".mts", ".m2ts", ".m2t", ".ts", ".mpg", ".mpeg", ".vob"),
+}
+SYSTEM_FOLDERS = {
+    *("$recycle.bin", "recycler", "system volume information", "__macosx", "network trash folder", "lost+found"),
+    *("@eadir", "@recycle", "@recently-snapshot", "@transcode", "#recycle", "#snapshot"),  # a NAS's
+}
+BATCH_MARK = ".rally-batch"
+OUR_MARKS = (BATCH_MARK, ".rally")
+"""Files that say that a folder is a batch's output, or a match's."""
+GOPRO_NAME = re.compile(r"(?:(?P<codec>G[HX])|GP|GO(?=PR))(?P<chapter>\d\d|(?<=GO)PR)(?P<number>\d{4})", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str
+    """Its first file, from the batch's folder, with forward slashes."""
+    files: tuple[Path, ...]
+    """Several only if the camera split it."""
+    missing_chapters: tuple[str, ...] = ()
+
+
+def find_recordings(folder: Path) -> tuple[list[Recording], dict[str, str]]:
+    """Those under an absolute path, by name; and why each folder that could not be opened was not."""
+    recordings: list[Recording] = []
+    closed: dict[str, str] = {}
+    waiting, visited = [folder], set(folder.resolve().parents)
+    while waiting:
+        if (real := (here := waiting.pop()).resolve()) in visited:
+            continue
+        visited.add(real)
+        try:
+            entries = sorted(path for path in here.iterdir() if not _is_hidden(path))
+            folders = [path for path in entries if path.is_dir()]
+        except OSError as error:
+            closed[here.relative_to(folder).as_posix()] = f"{here} cannot be opened: {error.strerror}."
+            continue
+        for inner in filter(_may_hold_recordings, folders):
+            waiting.insert(0 if inner.is_symlink() else len(waiting), inner)  # a folder's own name wins over a link's
+        videos = [path for path in entries if path.suffix.lower() in VIDEO_SUFFIXES and path not in folders]
+        recordings += _joined(videos, folder)
+    return sorted(recordings, key=lambda recording: recording.name), closed
+
+
+def _is_hidden(path: Path) -> bool:
+    return path.name.startswith(".") or bool(
+        getattr(path.lstat(), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN  # Windows
+    )
+
+
+def _may_hold_recordings(folder: Path) -> bool:
+    return folder.name.lower() not in SYSTEM_FOLDERS and not any(os.path.lexists(folder / mark) for mark in OUR_MARKS)
+
+
+def _joined(videos: list[Path], root: Path) -> Iterator[Recording]:
+    """GoPro counts GH011552, GH021552 (GX for HEVC), and on older cameras GOPR1552, GP011552."""
+    groups: dict[tuple[str, str, str], dict[int, Path]] = defaultdict(dict)
+    for path in videos:
+        if named := GOPRO_NAME.fullmatch(path.stem):
+            chapters = groups[(named["codec"] or "GP").upper(), named["number"], path.suffix.lower()]
+            if chapters.setdefault(int(named["chapter"].upper().replace("PR", "0")), path) is path:
+                continue
+        yield Recording(path.relative_to(root).as_posix(), (path,))
+    for (prefix, number, _), chapters in groups.items():
+        files = tuple(chapters[chapter] for chapter in sorted(chapters))
+        gaps = (chapter for chapter in range(prefix != "GP", max(chapters)) if chapter not in chapters)
+        missing = tuple(f"{prefix}{chapter:02}{number}" if chapter else f"GOPR{number}" for chapter in gaps)
+        yield Recording(files[0].relative_to(root).as_posix(), files, missing)

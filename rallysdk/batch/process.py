@@ -1,0 +1,104 @@
+"""A worker in a process of its own, which a bad file may crash or hang, and which ends when its parent does.
+
+It is started as a module, not by `multiprocessing`, which would run an app's script a second time and could not
+give each worker its own environment. Pickles go both ways over its standard streams.
+"""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import IO, Any
+
+from rallysdk.batch.task import Ending, Task, WorkerLost
+
+
+class ProcessWorker:
+    """Starts with its first task, and keeps its models loaded for the next."""
+
+    def __init__(self, environment: Mapping[str, str] = {}) -> None:
+        self._environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **environment}
+        self._process: subprocess.Popen[bytes] | None = None
+        self._messages: SimpleQueue[float | Ending | None] = SimpleQueue()
+        self._lock, self._closed = threading.Lock(), False
+
+    def run(self, task: Task) -> Iterator[float | Ending]:
+        message: float | Ending | None = None
+        try:
+            process = self._send(task)
+            while isinstance(message := self._messages.get(timeout=task.patience_s), float):
+                yield message
+            if message is None:
+                raise WorkerLost(f"Its process ended with status {process.wait()}")
+        except Empty:
+            raise WorkerLost(f"Its process made no progress for {task.patience_s:.0f} s") from None
+        finally:
+            if message is None or isinstance(message, float):
+                self._kill()
+        yield message
+
+    def close(self) -> None:
+        self._closed = True
+        self._kill()
+
+    def _send(self, task: Task) -> subprocess.Popen[bytes]:
+        with self._lock:
+            if self._closed:
+                raise WorkerLost("The batch was stopped")
+            if self._process is None:
+                command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
+                self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=self._environment)
+                self._messages = messages = SimpleQueue()
+                _listen(self._process.stdout, messages.put, at_end=lambda: messages.put(None))
+            with suppress(OSError):  # if it has died, the listener says so
+                _tell(self._process.stdin, task)
+            return self._process
+
+    def _kill(self) -> None:
+        with self._lock:
+            process, self._process = self._process, None
+        if process and process.stdin:
+            process.kill()
+            with suppress(subprocess.TimeoutExpired, OSError):  # a read from a lost disk can outlast a kill
+                process.wait(5)
+                process.stdin.close()
+
+
+def _tell(stream: IO[bytes] | None, message: object) -> None:
+    assert stream
+    pickle.dump(message, stream)
+    stream.flush()
+
+
+def _listen(stream: IO[bytes] | None, hear: Callable[[Any], object], at_end: Callable[[], object]) -> None:
+    def listen() -> None:
+        assert stream
+        with stream, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                hear(pickle.load(stream))
+        at_end()
+
+    threading.Thread(target=listen, daemon=True).start()
+
+
+def _serve() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to answer
+    answers = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # whatever a library prints stays out of the answers
+    from rallysdk.batch.work import perform  # before listening: on Windows, loading a DLL waits for a blocked read
+
+    tasks: SimpleQueue[Task] = SimpleQueue()
+    _listen(sys.stdin.buffer, tasks.put, at_end=lambda: os._exit(0))
+    with suppress(BrokenPipeError):
+        while True:
+            _tell(answers, perform(tasks.get(), lambda share: _tell(answers, float(share))))
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    _serve()

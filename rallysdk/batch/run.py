@@ -1,0 +1,184 @@
+"""Analyse every video in a folder."""
+
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import asdict, dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import get_args
+
+from rallysdk.api.settings import Settings, Units
+from rallysdk.batch.cluster import ray_workers
+from rallysdk.batch.dispatch import dispatch
+from rallysdk.batch.finding import Recording, find_recordings
+from rallysdk.batch.index import write_index
+from rallysdk.batch.machine import local_workers
+from rallysdk.batch.plan import Plan, method, model_files, plan
+from rallysdk.batch.records import Details, Record, digest
+from rallysdk.batch.results import BatchProgress, BatchResult, Outcome
+from rallysdk.batch.shelf import INDEX, Contents, Shelf
+from rallysdk.batch.task import MadeByUs, Task
+from rallysdk.errors import Cancelled, DataError, RallyError, SettingsError, VideoError
+
+PATIENCE_S = 180.0
+SLOWEST_BYTES_PER_S = 5e6
+"""A worker may be silent for `PATIENCE_S`, and for as long again as reading its video at this rate would take."""
+
+
+def analyze_folder(
+    folder: str | PathLike[str],
+    out: str | PathLike[str],
+    *,
+    sheet: str | PathLike[str] | None = None,
+    sport: str | None = None,
+    settings: Settings | None = None,
+    jobs: int | None = None,
+    ray: str | None = None,
+    units: Units = "kmh",
+    pdf: bool = False,
+    progress: Callable[[BatchProgress], None] | None = None,
+    cancel: threading.Event | None = None,
+) -> BatchResult:
+    """Give each recording under `folder` a match folder with a report in `out`, and write an index page there.
+
+    A later run redoes only what has changed, and resumes one that was stopped. A video that cannot be analysed is
+    an outcome, not an exception. `sheet` is described in docs/batch.md; `sport` is for the videos that it gives none.
+    `jobs` videos are analysed at a time, in processes of their own, here or on the Ray cluster at the address `ray`.
+    Raises a `RallyError` for what concerns them all: the sheet, `out`, a model, the device or the cluster.
+    """
+    folder, shelf = Path(folder).resolve(), Shelf(Path(out).resolve())
+    _check(folder, jobs, units, sport)
+
+    def tell(state: BatchProgress) -> None:
+        if cancel is not None and cancel.is_set():
+            raise Cancelled(f"The analysis of {folder} was cancelled.")
+        if progress is not None:
+            progress(state)
+
+    recordings, closed = find_recordings(folder)
+    stored = shelf.records()
+    if not (recordings or closed or stored):
+        raise DataError(f"{folder} holds no videos, such as MP4 or MOV files. Check the path.")
+    details, warnings = _read_sheet(Path(sheet), folder, recordings, stored, sport) if sheet else ({}, [])
+    with shelf.held() as contents:
+        run = _Run(shelf, contents, settings or Settings(), sport, units, pdf, tell)
+        readable, unreadable = run.read(recordings)
+        stored = shelf.records()
+        planned = plan(readable, stored, details, shelf)
+        outcomes = [Outcome(name, "failed", notes=[reason]) for name, reason in (closed | unreadable).items()]
+        outcomes += run.perform(list(run.tasks(planned, stored)), jobs, ray)
+        outcomes = sorted(_annotated(outcomes, planned, stored, recordings), key=lambda outcome: outcome.video)
+        write_index(shelf.path / INDEX, folder.name, outcomes)
+    return BatchResult(outcomes, shelf.path / INDEX, warnings)
+
+
+def _check(folder: Path, jobs: int | None, units: str, sport: str | None) -> None:
+    if not folder.is_dir():
+        advice = "For one video, use `rally analyze`." if folder.exists() else "Check the path."
+        raise DataError(f"{folder} is not a folder. {advice}")
+    if jobs is not None and jobs < 1:
+        raise SettingsError(f"The number of jobs must be 1 or more, not {jobs}.")
+    if units not in get_args(Units):
+        raise SettingsError(f"The units must be {' or '.join(get_args(Units))}, not {units!r}.")
+    if sport is not None:
+        from rallysdk.analysis.briefing import Briefing
+
+        Briefing(sport)
+
+
+def _read_sheet(
+    path: Path, folder: Path, recordings: list[Recording], stored: Mapping[Path, Record], sport: str | None
+) -> tuple[dict[str, Details], list[str]]:
+    from rallysdk.batch.sheet import read_sheet  # it takes longer to import than an unchanged rerun takes to run
+
+    files = {file.relative_to(folder).as_posix(): each.name for each in recordings for file in each.files}
+    sheet = read_sheet(path, files, [record.video for record in stored.values()], sport)
+    unread = f"These columns of {path} were not read: {', '.join(sheet.unread_columns)}."
+    return sheet.details, [unread] if sheet.unread_columns else []
+
+
+@dataclass(frozen=True)
+class _Run:
+    shelf: Shelf
+    contents: Contents
+    settings: Settings
+    sport: str | None
+    units: Units
+    pdf: bool
+    tell: Callable[[BatchProgress], None]
+
+    def read(self, recordings: list[Recording]) -> tuple[dict[Recording, list[str]], dict[str, str]]:
+        """Each recording's contents, unless we made it; or why it cannot be read."""
+        readable, unreadable = {}, {}
+        for number, recording in enumerate(recordings):
+            self.tell(BatchProgress("reading", number / len(recordings), number, len(recordings)))
+            try:
+                if (sha256s := list(map(self.contents.sha256, recording.files)))[0] not in self.contents.made_by_us:
+                    readable[recording] = sha256s
+            except VideoError as error:
+                unreadable[recording.name] = str(error)
+        self.shelf.remember(self.contents)
+        return readable, unreadable
+
+    def tasks(self, planned: Plan, stored: Mapping[Path, Record]) -> Iterator[Task]:
+        """One for each match, those whose video has gone included."""
+        how = method(self.settings, self.sport, self.contents)
+        settings = replace(self.settings, **model_files(self.settings))  # type: ignore[arg-type]
+        kept = {folder: record for folder, record in stored.items() if (folder / "match.json").exists()}
+        for folder, record in (kept | planned.wanted).items():
+            if not (gone := folder not in planned.wanted):
+                record = replace(record, recipe=digest(how, record.paths, record.contents, asdict(record.details)))
+                if folder in stored and stored[folder].recipe == record.recipe:
+                    record = replace(stored[folder], video=record.video)
+            size_bytes = 0 if gone else sum(map(_size_bytes, record.paths))
+            patience_s = PATIENCE_S + size_bytes / SLOWEST_BYTES_PER_S
+            yield Task(folder, record, gone, settings, self.sport, self.units, self.pdf, size_bytes, patience_s)
+
+    def perform(self, tasks: list[Task], jobs: int | None, ray: str | None) -> Iterator[Outcome]:
+        due = []
+        for task in tasks:
+            if task.is_done:
+                yield task.outcome("unchanged", task.record.summary)
+            else:
+                due.append(task)
+        if not due:
+            return
+        sharing = jobs, len(due), self.settings.device
+        with ray_workers(ray, *sharing) if ray else local_workers(*sharing) as (workers, threads):
+            settings = replace(due[0].settings, threads=self.settings.threads or threads)
+            with closing(dispatch([replace(task, settings=settings) for task in due], workers, self.tell)) as endings:
+                for task, ending in endings:
+                    if isinstance(ending, RallyError):
+                        raise ending
+                    if isinstance(ending, MadeByUs):
+                        self.contents.made_by_us.add(task.record.contents[0])
+                    else:
+                        yield ending
+
+
+def _size_bytes(path: str) -> int:
+    try:
+        return Path(path).stat().st_size
+    except OSError:  # its worker will say so
+        return 0
+
+
+def _annotated(
+    outcomes: list[Outcome], planned: Plan, stored: Mapping[Path, Record], recordings: list[Recording]
+) -> Iterator[Outcome]:
+    """With the copies, and with what a worker cannot know."""
+    notes: dict[str, list[str]] = {each.name: [] for each in recordings}
+    for each in (each for each in recordings if each.missing_chapters):
+        notes[each.name].append(f"Chapters are missing, and their play with them: {', '.join(each.missing_chapters)}.")
+    for folder, record in planned.wanted.items():
+        if folder in stored and stored[folder].contents != record.contents:
+            notes[record.video].append(f"The video has changed. Corrections of the earlier one stay in {folder.name}.")
+    present = {outcome.video: outcome for outcome in outcomes if outcome.status != "kept"}
+    for outcome in outcomes:
+        yield replace(outcome, notes=outcome.notes + notes.get(outcome.video, []) * (outcome.status != "kept"))
+    for copy, original in planned.copies.items():
+        if original in present:
+            yield Outcome(
+                copy, "failed" if present[original].status == "failed" else "copy", notes=[f"The same as {original}."]
+            )

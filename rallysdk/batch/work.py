@@ -1,0 +1,73 @@
+"""Do a task, in a worker's process."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, replace
+from functools import lru_cache
+from pathlib import Path
+
+from rallysdk.api.analyzer import Analyzer
+from rallysdk.api.match import Match, load
+from rallysdk.batch.records import PDF, REPORT, report_stamp
+from rallysdk.batch.results import Outcome, Summary
+from rallysdk.batch.shelf import clear_drafts
+from rallysdk.batch.task import Ending, MadeByUs, Task
+from rallysdk.errors import MatchFolderError, ModelError, RallyError
+from rallysdk.footage.cutting import FOOTAGE_TAG
+from rallysdk.timeline.folder import MatchFolder
+from rallysdk.video.file import VideoFile
+
+_analyzer = lru_cache(1)(Analyzer)
+
+
+def perform(task: Task, progress: Callable[[float], None]) -> Ending:
+    try:
+        return _perform(task, progress)
+    except ModelError as error:
+        return error
+    except RallyError as error:
+        reason = str(error)
+    except Exception as error:  # a fault of ours must not stop the other videos either
+        reason = f"Unexpected {type(error).__name__}: {error}. `rally analyze` on this video shows where."
+    return Outcome(task.record.video, "failed", notes=[reason])
+
+
+def _perform(task: Task, progress: Callable[[float], None]) -> Ending:
+    folder, record, files = MatchFolder(task.folder), task.record, list(map(Path, task.record.paths))
+    analysed = not task.video_gone and not _still_holds(task)
+    if analysed:
+        if VideoFile(files[0]).tags.get("description") == FOOTAGE_TAG:
+            return MadeByUs()
+        with folder.writing():
+            replace(record, reported="", summary=None).write(task.folder)
+        _analyzer(task.settings).analyze(
+            files,
+            out=task.folder,
+            progress=lambda done_s, total_s: progress(min(1.0, done_s / total_s) if total_s else 0.0),
+            **asdict(record.details) | {"sport": record.details.sport or task.sport},
+        )
+    with folder.writing():  # so that no correction slips in between the report and its stamp
+        clear_drafts(task.folder)
+        match = load(task.folder)
+        match.report(task.folder / REPORT, units=task.units)
+        if task.pdf or (task.folder / PDF).exists():
+            match.report(task.folder / PDF, units=task.units)
+        summary = _summary(match)
+        replace(record, reported=report_stamp(task.folder, task.units), summary=summary).write(task.folder)
+    return task.outcome("analysed" if analysed else "updated", summary)
+
+
+def _still_holds(task: Task) -> bool:
+    folder, summary = MatchFolder(task.folder), task.record.summary
+    with suppress(MatchFolderError):
+        return bool(summary and folder.read().about.match_id == summary.match_id and folder.has_corrections_applied())
+    return False
+
+
+def _summary(match: Match) -> Summary:
+    about = match.about
+    teams = [[player.name for player in about.players if player.starts == end] for end in ("near", "far")]
+    extent = about.source.duration_s, len(match.rallies), len(match.shots)
+    return Summary(
+        about.match_id, about.sport, teams, about.date, about.event, *extent, about.source.simulated, about.warnings
+    )

@@ -1,0 +1,57 @@
+"""Tiny videos, and faults for the worker processes to meet."""
+
+import os
+import sys
+import time
+
+import numpy as np
+import polars as pl
+import psutil
+from made_up_videos import marked, write_video
+
+
+def clip(path, shade, frames=6):
+    """No court, so it is analysed in an instant; each shade is another video."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return write_video(path, [np.roll(marked(), 2 * frame, 1) + np.uint8(shade) for frame in range(frames)])
+
+
+def statuses(result):
+    return {outcome.video: outcome.status for outcome in result.outcomes}
+
+
+def tables(out):
+    found = {file.relative_to(out).as_posix(): pl.read_parquet(file).rows() for file in out.glob("*/*.parquet")}
+    assert found
+    return repr(sorted(found.items()))  # as text, NaN equals itself
+
+
+def in_workers(monkeypatch, folder, code):
+    """Run `code` at the start of each worker process from now on. Returns the environment for a command."""
+    (folder := folder / "site").mkdir()
+    indented = "".join(f"    {line}\n" for line in code.splitlines())
+    (folder / "sitecustomize.py").write_text(f"import sys\nif 'rallysdk.batch.process' in sys.orig_argv:\n{indented}")
+    monkeypatch.syspath_prepend(folder)
+    return os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+
+
+def command(*arguments):
+    return [sys.executable, "-c", "from rallysdk.cli.main import main; main()", "batch", *map(str, arguments)]
+
+
+def wait_for(condition, limit_s=120):
+    deadline = time.monotonic() + limit_s
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    return found
+
+
+def has_ended(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+SHORT_CHUNKS = "from rallysdk.vision import observer\nobserver.CHUNK_FRAMES = 48"

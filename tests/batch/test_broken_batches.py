@@ -1,0 +1,98 @@
+"""Crashes, hangs, kills and a full disk."""
+
+import signal
+import subprocess
+import sys
+from dataclasses import replace
+
+import psutil
+import pytest
+from batch_helpers import SHORT_CHUNKS, clip, command, has_ended, in_workers, statuses, tables, wait_for
+
+import rallysdk
+from rallysdk.batch import dispatch, run
+from rallysdk.batch.process import ProcessWorker
+
+CPU = rallysdk.Settings(device="cpu")
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
+
+BAD_FILES = """\
+import av, os, pathlib, time
+def open(file, *arguments, real=av.open, **options):
+    name, tried = str(getattr(file, "name", file)), pathlib.Path(__file__).with_name("tried")
+    if name.endswith("once.mp4") and not tried.exists():
+        tried.touch()
+        os._exit(9)
+    if name.endswith("crash.mp4"):
+        os._exit(9)
+    if name.endswith("hang.mp4"):
+        time.sleep(600)
+    if name.endswith("bug.mp4"):
+        raise KeyError("oops")
+    print("A library's chatter")
+    return real(file, *arguments, **options)
+av.open = open"""
+
+
+def test_a_file_that_crashes_its_process_does_not_stop_the_rest(tmp_path, monkeypatch):
+    for shade, name in enumerate(["crash", "once", "bug", "good"]):
+        clip(tmp_path / f"season/{name}.mp4", shade)
+    (tmp_path / "season/unplugged.mp4").symlink_to(tmp_path / "nowhere.mp4")
+    in_workers(monkeypatch, tmp_path, BAD_FILES)
+    monkeypatch.setattr(dispatch, "ATTEMPTS", 2)
+    result = run.analyze_folder(tmp_path / "season", tmp_path / "out", settings=CPU)
+    assert [each.video for each in result.outcomes if each.status == "analysed"] == ["good.mp4", "once.mp4"]
+    causes = ["KeyError: 'oops'", "ended with status 9", "does not exist"]
+    assert all(cause in each.notes[0] for cause, each in zip(causes, result.failed, strict=True))
+
+
+def test_a_file_that_hangs_its_process_does_not_stop_the_rest(tmp_path, monkeypatch):
+    clip(tmp_path / "season/hang.mp4", 1, frames=30)  # the largest goes first
+    clip(tmp_path / "season/good.mp4", 2)
+    in_workers(monkeypatch, tmp_path, BAD_FILES)
+    monkeypatch.setattr(dispatch, "ATTEMPTS", 1)
+    real, others = ProcessWorker.run, set(psutil.Process().children())
+
+    def run_impatiently(worker, task):
+        return real(worker, replace(task, patience_s=3) if task.record.video == "hang.mp4" else task)
+
+    monkeypatch.setattr(ProcessWorker, "run", run_impatiently)
+    result = run.analyze_folder(tmp_path / "season", tmp_path / "out", settings=CPU, jobs=1)
+    assert statuses(result) == {"good.mp4": "analysed", "hang.mp4": "failed"}
+    assert "no progress for 3 s" in result.failed[0].notes[0]
+    assert set(psutil.Process().children()) == others
+
+
+@posix_only
+def test_killed_runs_resume_to_the_same_tables_and_leave_no_worker(tmp_path, clean_run):
+    season, environment, expected = clean_run
+    arguments = command(season, "--out", tmp_path, "--device", "cpu", "--jobs", 1)
+    first_chunk = {}
+    for stop, moment, status in [
+        (signal.SIGKILL, "long/observations/*/000000", -signal.SIGKILL),
+        (signal.SIGINT, "long/observations/*/000002", 130),
+        (signal.SIGKILL, "long/.scratch", -signal.SIGKILL),
+    ]:
+        batch = psutil.Popen(arguments, env=environment, stderr=subprocess.PIPE)
+        wait_for(lambda: any(tmp_path.glob(moment)))  # noqa: B023
+        [worker] = batch.children()
+        batch.send_signal(stop)
+        if stop == signal.SIGINT:  # a terminal sends it to both
+            worker.send_signal(stop)
+        assert (batch.communicate()[1], batch.returncode) == (b"", status)
+        wait_for(lambda: has_ended(worker), 10)  # noqa: B023
+        first_chunk = first_chunk or {file: file.stat().st_mtime_ns for file in tmp_path.glob("long/obs*/*/000000/*")}
+    subprocess.run(arguments, env=environment, check=True)
+    assert tables(tmp_path) == expected
+    assert first_chunk and {file: file.stat().st_mtime_ns for file in first_chunk} == first_chunk
+
+
+@posix_only
+def test_a_full_disk_fails_clearly_and_the_next_run_finishes(tmp_path, monkeypatch, clean_run):
+    season, environment, expected = clean_run
+    no_room = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))\nsys.dont_write_bytecode = True"
+    in_workers(monkeypatch, tmp_path, f"{no_room}\n{SHORT_CHUNKS}")
+    result = run.analyze_folder(season, tmp_path / "out", settings=CPU)
+    assert len(result.failed) == 3 and all("too large" in each.notes[0] for each in result.failed)
+    subprocess.run(command(season, "--out", tmp_path / "out", "--device", "cpu"), env=environment, check=True)
+    assert tables(tmp_path / "out") == expected

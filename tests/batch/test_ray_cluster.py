@@ -1,0 +1,72 @@
+"""A real Ray with room for two workers, on loopback alone."""
+
+import importlib.util
+import secrets
+import subprocess
+import sys
+import tempfile
+
+import psutil
+import pytest
+from batch_helpers import clip, command, has_ended, tables, wait_for
+
+from rallysdk.batch.run import analyze_folder
+from rallysdk.errors import SettingsError
+
+START_RAY = """
+import sys, ray
+started = ray.init("local", num_cpus=4, num_gpus=0, include_dashboard=False, object_store_memory=80_000_000)
+print(started.address_info["gcs_address"], flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.fixture
+def cluster(tmp_path, clean_run):
+    if importlib.util.find_spec("ray") is None:
+        pytest.skip("needs the `ray` extra")
+    # Without this file Ray asks the clouds' metadata services where it is, even with its usage statistics off.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as short_path:  # for its sockets
+        shared = clean_run[1] | {"RAY_AUTH_TOKEN": secrets.token_hex(), "RAY_TMPDIR": short_path}
+        shared |= dict.fromkeys(("HOME", "USERPROFILE"), str(tmp_path))
+        loopback = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0", "RAY_AUTH_MODE": "token"}
+        head = psutil.Popen(
+            [sys.executable, "-c", START_RAY], env=shared | loopback, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        try:
+            address = head.stdout.readline().decode().strip()
+            assert address.startswith("127.0.0.1:")
+            yield head, address, shared
+        finally:
+            started = head.children(recursive=True)
+            head.communicate()
+            for process in psutil.wait_procs(started, 3)[1]:
+                process.kill()
+
+
+def test_a_killed_ray_worker_ends_in_the_same_tables(tmp_path, clean_run, cluster):
+    (season, _, expected), (head, address, environment), out = clean_run, cluster, tmp_path / "out"
+    batch = subprocess.Popen(command(season, "--out", out, "--device", "cpu", "--ray", address), env=environment)
+
+    def analysing():
+        processes = (each for each in head.children(recursive=True) if not has_ended(each))
+        return [each for each in processes if "rallysdk.batch.process" in each.cmdline()]
+
+    wait_for(lambda: any(out.glob("long/observations/*/000000")))
+    assert len(workers := wait_for(lambda: len(found := analysing()) > 1 and found)) == 2
+    [busy] = [each for each in workers if any(file.path.endswith("long.mp4") for file in each.open_files())]
+    busy.parent().kill()
+    assert not (out / "long/match.json").exists()
+    assert batch.wait(180) == 0
+    assert has_ended(busy)
+    assert tables(out) == expected
+    wait_for(lambda: not analysing(), 30)
+
+
+@pytest.mark.parametrize(("address", "message"), [("local", "use --jobs"), ("127.0.0.1:1", r"rallysdk\[ray\]")])
+def test_no_cluster_is_started_and_a_missing_extra_is_named(tmp_path, monkeypatch, address, message):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    monkeypatch.setattr("os.environ", {})
+    with pytest.raises(SettingsError, match=message):
+        analyze_folder(clip(tmp_path / "season/a.mp4", 1).parent, tmp_path / "out", ray=address)
