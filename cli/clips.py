@@ -1,0 +1,45 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import rallysdk
+from rallysdk.cli import options
+from rallysdk.cli.console import progress_bar
+
+OUT_HELP = "A folder for a file each, or a name ending in .mp4 for one reel."
+OUTCOME_HELP = "Shots that ended so: winner, in, out, net, error, ace or double_fault."
+
+
+def clips(
+    folder: Annotated[Path, typer.Argument(help="A match folder.")],
+    out: Annotated[Path | None, typer.Option(help=OUT_HELP, show_default="MATCH.clips")] = None,
+    rally: Annotated[list[str] | None, typer.Option(metavar="3,5-8", help="Rallies by number.")] = None,
+    length: Annotated[list[str] | None, typer.Option(metavar="9+", help="Rallies by their count of shots.")] = None,
+    won_by: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Rallies that this player won.")] = None,
+    player: Annotated[list[str] | None, typer.Option(metavar="NAME", help="This player's shots.")] = None,
+    stroke: Annotated[list[str] | None, typer.Option(help="Shots of this kind, as in backhand or smash.")] = None,
+    outcome: Annotated[list[str] | None, typer.Option(help=OUTCOME_HELP)] = None,
+    whole_rallies: Annotated[bool, typer.Option("--whole-rallies", help="Cut the rallies of those shots.")] = False,
+    overlay: Annotated[bool, typer.Option("--overlay", help="Draw what was found on the clips.")] = False,
+    units: options.UnitsOption = "kmh",
+    video: options.VideoOption = None,
+) -> None:
+    """Cut every rally, or a selection of rallies or shots, into files or one reel, with sound."""
+    from rallysdk.footage.clips import write_clips
+    from rallysdk.footage.selection import Selection
+
+    timeline = rallysdk.load(folder).timeline
+    out = out or Path(f"{folder.resolve().name.removesuffix('.rally')}.clips")
+    selection = Selection(
+        rallies=",".join(rally) if rally else None,
+        length=",".join(length) if length else None,
+        won_by=won_by or (),
+        player=player or (),
+        stroke=stroke or (),
+        outcome=outcome or (),
+        whole_rallies=whole_rallies,
+    )
+    with progress_bar("Cutting") as progress:
+        paths = write_clips(timeline, out, selection, annotated=overlay, units=units, video=video, progress=progress)
+    typer.echo(f"Reel: {out}" if paths == [out] else f"{len(paths)} {'clip' if len(paths) == 1 else 'clips'}: {out}")

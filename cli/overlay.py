@@ -1,0 +1,24 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import rallysdk
+from rallysdk.cli import options
+from rallysdk.cli.console import progress_bar
+
+
+def overlay(
+    folder: Annotated[Path, typer.Argument(help="A match folder.")],
+    out: Annotated[Path | None, typer.Option(help="The MP4 to write.", show_default="MATCH.overlay.mp4")] = None,
+    units: options.UnitsOption = "kmh",
+    video: options.VideoOption = None,
+) -> None:
+    """Write the whole video with the ball, the players, the court and the score drawn on it."""
+    from rallysdk.footage.clips import write_overlay
+
+    timeline = rallysdk.load(folder).timeline
+    out = out or Path(f"{folder.resolve().name.removesuffix('.rally')}.overlay.mp4")
+    with progress_bar("Drawing") as progress:
+        write_overlay(timeline, out, units=units, video=video, progress=progress)
+    typer.echo(f"Overlay: {out}")

@@ -1,0 +1,61 @@
+"""Cut rallies or shots into files or one reel, and write the annotated video."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from rallysdk.errors import OutputError, QueryError
+from rallysdk.footage.cutting import Cutter, Progress
+from rallysdk.footage.overlay import Overlay, Units
+from rallysdk.footage.selection import Clip, Selection
+from rallysdk.footage.spans import Span, merged
+from rallysdk.timeline.timeline import Timeline
+
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".gif")
+
+
+def write_clips(
+    timeline: Timeline,
+    out: Path,
+    selection: Selection | None = None,
+    *,
+    annotated: bool = False,
+    units: Units = "kmh",
+    video: Sequence[Path] | None = None,
+    progress: Progress | None = None,
+) -> list[Path]:
+    """Every rally, or the `selection`: as one reel if `out` is an MP4's name, or else a file each in that folder.
+
+    `video` is where the recording has moved to. Raises `QueryError` if nothing is selected.
+    """
+    if not (clips := (selection or Selection()).clips(timeline)):
+        played = timeline.rallies.head(1).collect().height
+        raise QueryError("Nothing fits that selection. Widen it." if played else "No play was found in this match.")
+    if out.suffix.lower() in VIDEO_SUFFIXES:
+        parts = [(out, span) for span in merged(clip.span for clip in clips)]
+    elif out.exists() and not out.is_dir():
+        raise OutputError(f"{out} is a file. Name a folder for the clips, or an MP4 for one reel.")
+    else:
+        parts = [(out / _file_name(clip), clip.span) for clip in clips]
+    paths = list(dict.fromkeys(path for path, _ in parts))
+    cutter = Cutter(timeline.about.source, video, paths, progress)
+    cutter.cut(parts, Overlay(timeline, cutter.size, units).paint if annotated else None)
+    return paths
+
+
+def write_overlay(
+    timeline: Timeline,
+    path: Path,
+    *,
+    units: Units = "kmh",
+    video: Sequence[Path] | None = None,
+    progress: Progress | None = None,
+) -> Path:
+    """The whole recording as an MP4, with all that was found drawn on it."""
+    cutter = Cutter(timeline.about.source, video, [path], progress)
+    cutter.cut([(path, Span(0, math.inf))], Overlay(timeline, cutter.size, units).paint)
+    return path
+
+
+def _file_name(clip: Clip) -> str:
+    return f"rally-{clip.rally:03}{'' if clip.shot is None else f'-shot-{clip.shot:02}'}.mp4"
