@@ -6,19 +6,48 @@ The names below load on first use, so that importing the package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rallysdk.errors import RallyError
+from rallysdk.errors import Cancelled, RallyError
 
 if TYPE_CHECKING:
     from rallysdk.api.analyzer import Analyzer, analyze
     from rallysdk.api.match import Match, load
+    from rallysdk.api.review import Review
+    from rallysdk.api.season import Season
     from rallysdk.api.settings import Settings
+    from rallysdk.api.stream import Update
+    from rallysdk.batch.run import analyze_folder
+    from rallysdk.footage.selection import Selection
 
-__all__ = ["Analyzer", "Match", "RallyError", "Settings", "analyze", "load"]
-_MODULES = {"Analyzer": "analyzer", "analyze": "analyzer", "Match": "match", "load": "match", "Settings": "settings"}
+__all__ = [
+    "Analyzer",
+    "Cancelled",
+    "Match",
+    "RallyError",
+    "Review",
+    "Season",
+    "Selection",
+    "Settings",
+    "Update",
+    "analyze",
+    "analyze_folder",
+    "load",
+]
+_MODULES = {
+    "Analyzer": "api.analyzer",
+    "Match": "api.match",
+    "Review": "api.review",
+    "Season": "api.season",
+    "Selection": "footage.selection",
+    "Settings": "api.settings",
+    "Update": "api.stream",
+    "analyze": "api.analyzer",
+    "analyze_folder": "batch.run",
+    "load": "api.match",
+}
 
 if not TYPE_CHECKING:  # so that a misspelt name is still a type error
 
     def __getattr__(name: str) -> Any:
         if name not in _MODULES:
             raise AttributeError(f"module 'rallysdk' has no attribute {name!r}")
-        return getattr(import_module(f"rallysdk.api.{_MODULES[name]}"), name)
+        return getattr(import_module(f"rallysdk.{_MODULES[name]}"), name)

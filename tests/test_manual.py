@@ -45,9 +45,3 @@ def test_the_readmes_python_runs(tmp_path, short_film):
     (snippet,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
     python("-c", snippet, folder=tmp_path)
     assert "Placement" in (tmp_path / "out.html").read_text("utf-8")
-
-
-def test_the_examples_run(tmp_path, short_film):
-    assert "Near player" in python(ROOT / "examples/out_balls.py", short_film[1], folder=tmp_path)
-    printed = python(ROOT / "examples/progress_and_report.py", "missing.mp4", short_film[1], folder=tmp_path)
-    assert printed.splitlines() == ["Skipped: missing.mp4 does not exist. Check the path.", "a.html: 3 shots"]

@@ -22,6 +22,8 @@ PEAK_SIGMA_STEPS = 1.3
 PEAK_AREA = PEAK_SIGMA_STEPS * np.sqrt(2 * np.pi)
 SPREAD_STEPS = 6
 SEEN_WITHIN_S = 0.06
+SENT_BACK_S = 0.1
+"""A ball that reaches a player as the video ends may only have passed them."""
 # For a first hit that was hidden.
 HIDDEN_SCORE = 0.26
 UNSEEN_BEFORE_S = 0.5
@@ -71,7 +73,7 @@ def find_contacts(evidence: Evidence, scorer: EventScorer) -> list[Contact]:
         for step, time_s in _peaks(times_s, scores[:, column]):
             time_s, pixel, doubt_px = _placed(evidence.ball_s, evidence.ball_px, time_s)
             frame = int(evidence.frames[np.abs(evidence.times_s - time_s).argmin()])
-            if evidence.views.at(frame):
+            if evidence.views.at(frame) and (kind != "hit" or time_s + SENT_BACK_S <= evidence.times_s[-1]):
                 serve = float(scores[max(0, step - 2) : step + 3, -1].max() / scores[step, column])
                 seen = bool(np.abs(evidence.ball_s - time_s).min() < SEEN_WITHIN_S)
                 # A contact that cannot be timed, as behind the server's body, spreads its score over many steps.

@@ -72,12 +72,14 @@ def _without_jitter(feet_m: Floats, noise_m: Floats) -> Floats:
 def players_in_frames(frames: pl.DataFrame, keyframes: pl.DataFrame, poses: pl.DataFrame) -> pl.DataFrame:
     """`PLAYERS` for `frames` (with `time_s` and `take`), from named players' keyframes and `SEEN_POSES`."""
     poses = poses.join(frames.select("frame", "time_s"), on="frame", maintain_order="left")
-    tables = [PLAYERS.from_rows()]
+    tables, looked_s = [PLAYERS.from_rows()], np.unique(keyframes["time_s"].to_numpy())
     for (name, take, side), own in keyframes.group_by("player", "take", "side", maintain_order=True):
         shot, key_s = frames.filter(take=take), own["time_s"].to_numpy()
         age_s, gap_s = _between(shot["time_s"].to_numpy(), key_s)
+        look_age_s, _ = _between(shot["time_s"].to_numpy(), looked_s)
+        # Someone who is not found amid the picture is hidden; at its edge, they have left it.
         stayed = np.interp(shot["time_s"], key_s, own["at_edge"]) == 0
-        present = (age_s <= HELD_S) | (gap_s <= np.where(stayed, MAX_BRIDGED_S, 0.3))
+        present = (stayed | (age_s == look_age_s)) & ((age_s <= HELD_S) | (gap_s <= MAX_BRIDGED_S))
         times_s = shot["time_s"].to_numpy()[present]
         if len(times_s):
             placed = shot.filter(present).select(

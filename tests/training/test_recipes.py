@@ -67,7 +67,8 @@ def test_a_picture_network_learns_and_exports_as_it_is(tmp_path, material, recip
     recipe.export_model(network, tmp_path / "a.onnx")
     pictures = batch["picture"][:1, :96, :160].contiguous()
     expected = network(pictures).detach()
-    (exported,) = Model(name, tmp_path / "a.onnx")(pictures.numpy())
+    given = pictures if name == "court" else torch.nn.functional.pad(pictures, (0, 1), value=255)
+    (exported,) = Model(name, tmp_path / "a.onnx")(given.numpy())
     np.testing.assert_allclose(exported, expected.sigmoid() if name == "court" else expected, atol=0.01, rtol=0.01)
     assert recipe.loss(network.train(), batch).item() < before
     assert b"training" not in (tmp_path / "a.onnx").read_bytes()  # no source paths
