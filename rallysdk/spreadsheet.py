@@ -20,6 +20,8 @@ SEPARATORS = ",;\t|"
 MAX_TITLE_LINES = 30
 MAX_BYTES = 200_000_000
 BLANKS = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
+_GROUPED = re.compile(r"-?\d{1,3}(?=[ '’]|.*[,.].*[,.])(?P<mark>[ '’,.])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[,.]\d+)?")
+"""Thousands whose mark cannot be a decimal one: `1 200`, `1,200.5`, `1.200,5`."""
 
 Line = tuple[str, Sequence[str]]
 """Its place, for messages, and its cells."""
@@ -44,6 +46,8 @@ class Row:
             return None
         if re.fullmatch(r"[1-9][,.]\d{3}" if self.separator == ";" else r"[1-9],\d{3}", text):
             raise self.error(column, "which can be read in two ways. Save it without thousands separators")
+        if grouped := _GROUPED.fullmatch(text):
+            text = text.replace(grouped["mark"], "")
         try:
             value = float(text.replace(",", "."))
         except ValueError:

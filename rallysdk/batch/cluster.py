@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
 from rallysdk.batch.machine import CORES_PER_JOB, share
@@ -17,6 +16,8 @@ RAY_ENVIRONMENT = {
     # Otherwise Ray finds this machine's address by routing towards a public DNS server. A driver takes its node's.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
 }
+_node_workers: dict[tuple[int, str | None], ProcessWorker] = {}
+"""Ray reuses its processes. Each keeps one worker, with its models, while its cores and its GPU stay the same."""
 
 
 @contextmanager
@@ -36,7 +37,7 @@ def ray_workers(address: str, jobs: int | None, tasks: int, device: str) -> Iter
         except Exception as error:  # Ray's errors share no other base
             raise SettingsError(f"The Ray cluster at {address} cannot be joined: {error}") from error
     try:
-        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]  # type: ignore[no-untyped-call]
+        nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         gpus = 0 if device == "cpu" else sum(int(node.get("GPU", 0)) for node in nodes)
         cores = [int(node.get("CPU", 0)) for node in nodes if node.get("GPU") or not gpus]
         threads = min(CORES_PER_JOB, max(cores)) or CORES_PER_JOB
@@ -78,10 +79,9 @@ class _RayWorker:
 def _run_on_node(task: Task) -> Iterator[float | Ending]:
     if not task.folder.parent.is_dir():
         raise WorkerLost(f"A node cannot see {task.folder.parent}, which must have the same path on all of them")
-    yield from _node_worker(task.settings.threads or CORES_PER_JOB).run(task)
-
-
-@cache
-def _node_worker(threads: int) -> ProcessWorker:
-    """Ray reuses its worker processes, and has set `CUDA_VISIBLE_DEVICES` in each."""
-    return ProcessWorker(share(threads))
+    given = task.settings.threads or CORES_PER_JOB, os.environ.get("CUDA_VISIBLE_DEVICES")  # Ray sets it for each task
+    if given not in _node_workers:
+        while _node_workers:
+            _node_workers.popitem()[1].close()
+        _node_workers[given] = ProcessWorker(share(*given))
+    yield from _node_workers[given].run(task)

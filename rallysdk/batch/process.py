@@ -12,6 +12,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import IO, Any
 
@@ -53,8 +54,8 @@ class ProcessWorker:
             if self._process is None:
                 command, pipe = [sys.executable, "-P", "-m", __name__], subprocess.PIPE
                 self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, env=self._environment)
-                self._messages = messages = SimpleQueue()
-                _listen(self._process.stdout, messages.put, at_end=lambda: messages.put(None))
+                self._messages = SimpleQueue()
+                _listen(self._process.stdout, self._messages.put, at_end=partial(self._messages.put, None))
             with suppress(OSError):  # if it has died, the listener says so
                 _tell(self._process.stdin, task)
             return self._process

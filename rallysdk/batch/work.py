@@ -44,7 +44,7 @@ def _perform(task: Task, progress: Callable[[float], None]) -> Ending:
             files,
             out=task.folder,
             progress=lambda done_s, total_s: progress(min(1.0, done_s / total_s) if total_s else 0.0),
-            **asdict(record.details) | {"sport": record.details.sport or task.sport},
+            **asdict(replace(record.details, sport=record.details.sport or task.sport)),
         )
     with folder.writing():  # so that no correction slips in between the report and its stamp
         clear_drafts(task.folder)

@@ -148,8 +148,17 @@ def test_a_bad_sheet_names_its_fault(read, content, message):
 
 @pytest.mark.parametrize(
     "text",
-    ["2026/2/1", "20260201", "2026-02-01T09:00:00", "2026年2月1日", "1.2.2026", "46054", "1-Feb-26", "Sunday, February 1st, 2026"],
-)  # fmt: skip
+    [
+        "2026/2/1",
+        "20260201",
+        "2026-02-01T9:00",
+        "2026年2月1日",
+        "1.2.2026",
+        "46054",
+        "1-Feb-26",
+        "Sunday, February 1st, 2026",
+    ],
+)
 def test_a_date_that_needs_no_other_row(text):
     assert dates_of(text, orders_of([text])) == {FEBRUARY_1}
 

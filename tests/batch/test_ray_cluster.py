@@ -54,8 +54,8 @@ def test_a_killed_ray_worker_ends_in_the_same_tables(tmp_path, clean_run, cluste
         return [each for each in processes if "rallysdk.batch.process" in each.cmdline()]
 
     wait_for(lambda: any(out.glob("long/observations/*/000000")))
-    assert len(workers := wait_for(lambda: len(found := analysing()) > 1 and found)) == 2
-    [busy] = [each for each in workers if any(file.path.endswith("long.mp4") for file in each.open_files())]
+    wait_for(lambda: len(analysing()) == 2)
+    [busy] = [each for each in analysing() if any(file.path.endswith("long.mp4") for file in each.open_files())]
     busy.parent().kill()
     assert not (out / "long/match.json").exists()
     assert batch.wait(180) == 0

@@ -34,6 +34,10 @@ def folder_of(root, files):
         pytest.param("RALLY_ball.CSV", TRACKNET.upper(), id="upper-case"),
         pytest.param("rally.csv", "\ufeff" + TRACKNET.replace("\n", "\r\n"), id="windows"),
         pytest.param("rally.csv", TRACKNET.replace(",", ";").replace(".", ","), id="decimal-comma"),
+        *(
+            pytest.param("rally.csv", TRACKNET.replace("1200.5", f'"{x}"'), id=f"thousands-{number}")
+            for number, x in enumerate(["1,200.5", "1.200,5", "1\xa0200,5", "1'200.5"])
+        ),
         pytest.param("rally.tsv", TRACKNET.replace(",", "\t"), id="tabs"),
         pytest.param("rally.csv", "Club final, set 1\n\n" + TRACKNET + ",,,\n\n", id="title-and-empty-rows"),
         pytest.param("rally.csv", "y,x,note,visibility,frame\n310,640,a,1,2\n,,,0,0\n300,1200.5,,1,1.0", id="shuffled"),
@@ -52,6 +56,7 @@ def test_every_form_gives_the_same_labels(tmp_path, name, text):
         ("rally.csv", "0,0,0,0\n", "no header"),
         ("rally.csv", TRACKNET + "3,1,left,2\n", "line 5: x is 'left'"),
         ("rally.csv", TRACKNET + '3,1,"1,234",2\n', "two ways"),
+        ("rally.csv", TRACKNET + '3,1,"12,34.5",2\n', "not a number"),
         ("rally.csv", "Frame;Visibility;X;Y\n0;1;1.234;2\n", "two ways"),
         ("rally.csv", TRACKNET + "3,1,12,5,300\n", "more cells"),
         ("rally.csv", TRACKNET + "3,1,,\n", "not where"),

@@ -1,0 +1,50 @@
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from rallysdk.batch.index import write_index
+from rallysdk.batch.results import Outcome, Summary
+
+NAMES = [["</script><b>", "=1+1"], ['#read("x")', "戴資穎"]]
+
+
+@pytest.fixture
+def page():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome", "chrome"))), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path).new_page(viewport={"width": 360, "height": 740})
+
+
+def test_the_index_lists_every_video_as_text_and_links_to_the_reports(tmp_path, page):
+    def match(folder, teams, date, sport="tennis", **rest):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "report.html").write_text(f"<meta charset=utf-8><h1>{folder}</h1>", "utf-8")
+        summary = Summary("id", sport, teams, date, "<i>Cup", 1800, 40, 200, False, ["The ball was often hidden."])
+        return Outcome(f"{folder}{'x' * 80}.mp4", "analysed", tmp_path / folder, summary, **rest)
+
+    outcomes = [
+        match("no court", [[], []], None, None),
+        match("old", [["Ann"], ["Bea"]], "2026-01-01", notes=["Chapters are missing."]),
+        match("決勝 #1 100%", NAMES, "2026-05-31"),
+        Outcome("<img src=x>.mp4", "failed", notes=["It is not a video."]),
+        Outcome("copy.mp4", "copy", notes=["The same as old.mp4."]),
+    ]
+    write_index(index := tmp_path / "index.html", "<b>Season", outcomes)
+    problems = []
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("request", lambda request: request.url.startswith(tmp_path.as_uri()) or problems.append(request.url))
+    page.goto(index.as_uri())
+
+    assert page.inner_text("h1") == "<b>Season"
+    assert page.inner_text(".totals").replace("\xa0", " ") == "3 matches · 1 h 30 min of video · 120 rallies · 1 failed"
+    assert page.locator(".name").all_inner_texts() == ["</script><b> / =1+1", '#read("x") / 戴資穎', "Ann", "Bea"]
+    assert page.locator(".warning").all_inner_texts() == ["Chapters are missing."]
+    assert page.locator("#failed dt, #failed dd").all_inner_texts() == ["<img src=x>.mp4", "It is not a video."]
+    assert page.inner_text("#copies dt") == "copy.mp4"
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.locator(".players").first.click()
+    assert (page.inner_text("h1"), problems) == ("決勝 #1 100%", [])
