@@ -85,7 +85,7 @@ def serving(points: pl.DataFrame, sport: Sport) -> pl.DataFrame:
     served = points.with_columns(player="server", won=pl.col("winner_team") == pl.col("server_team"))
     won = tested(served, "%", service_points_won=_WON)
     if sport.serve_attempts == 1:
-        return pl.concat([won, tested(served, "count", service_faults=_ENDING == "double_fault")])
+        return won
     first = pl.col("serve_number") == 1
     shares = tested(
         served,
@@ -124,7 +124,8 @@ def endings(played: pl.DataFrame, sport: Sport) -> pl.DataFrame:
     thirds = pl.col("hit_y_m").abs() * 3 // sport.court.half_length_m
     zones = {"front": thirds == 0, "mid": thirds == 1, "rear": thirds >= 2}
     groups = {stroke_key(stroke): pl.col("stroke") == stroke for stroke in sport.strokes} | zones
-    kinds = {"winners": _ENDING == "winner", "errors": _ENDING.is_in(["out", "net"])}
+    won = ["winner"] if sport.serve_attempts > 1 else ["winner", "ace"]  # aces are counted apart, or not at all
+    kinds = {"winners": _ENDING.is_in(won), "errors": _ENDING.is_in(["out", "net"])}
     parts = {f"{kind}_{name}": test & group for kind, test in kinds.items() for name, group in groups.items()}
     last = played.drop_nulls("ending")
     totals = tested(last, "count", **kinds, errors_out=_ENDING == "out", errors_net=_ENDING == "net")

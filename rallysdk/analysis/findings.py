@@ -106,7 +106,7 @@ def find(evidence: Evidence) -> list[Finding]:
 
 def _of_points(evidence: Evidence) -> Iterator[_Pattern]:
     """From the statistics' own cases."""
-    for (player, team), own in evidence.cases.group_by("player", "team", maintain_order=True):
+    for (_, team), own in evidence.cases.group_by("player", "team", maintain_order=True):
         named = {name: rows for (name,), rows in own.group_by("statistic")}
         for name, headline in _OPPOSED.items():
             if name in named:
@@ -124,7 +124,10 @@ def _of_points(evidence: Evidence) -> Iterator[_Pattern]:
             headline = f"Won {{count}} of {{of}} rallies of {words}"
             yield _Pattern("length", cases, rest, headline, "{share}, against {other} of the other points.")
         for zone, words in _ZONES.items():
-            headline, detail = f"{{count}} of {{of}} good serves went {words}", "{share} to one third of the box."
+            headline, detail = (
+                f"{{count}} of {{of}} good serves went {words}",
+                "{share}, where an even spread gives 33%.",
+            )
             yield _Pattern("serve", own.filter(statistic=f"serves_{zone}"), 1 / 3, headline, detail, 2 * HABIT)
         if "errors" in named:
             errors = named["errors"].filter(_PASSED).select("hit_frame")
@@ -150,7 +153,7 @@ def _of_shots(evidence: Evidence) -> Iterator[_Pattern]:
     for (_, team), own in shots.group_by("player", "team", maintain_order=True):
         theirs = tested(shots.filter(pl.col("team") != team), "%", errors=error)
         headline, detail = "Missed {count} of {of} rally shots", "{share}, against {other} across the net."
-        yield _Pattern("errors", tested(own, "%", errors=error), theirs, headline, detail)
+        yield _Pattern("steadiness", tested(own, "%", errors=error), theirs, headline, detail)
         for name in evidence.sport.strokes:
             these, others, plural = own.filter(stroke == name), own.filter(stroke != name), strokes_name(name)
             if len(these) < MIN_CASES:
@@ -177,10 +180,10 @@ def _of_shots(evidence: Evidence) -> Iterator[_Pattern]:
             )
             aimed = these.filter(pl.col("direction") != "middle")
             for way, words in (("cross", "cross-court"), ("straight", "straight")):
-                headline = f"{{count}} of {{of}} {plural} to a side went {words}"
+                headline = f"Went {words} with {{count}} of {{of}} {plural}"
                 cases = tested(aimed, "%", it=pl.col("direction") == way)
                 yield _Pattern(
-                    "direction", cases, 1 / 2, headline, "{share}; those down the middle are left out.", HABIT
+                    "direction", cases, 1 / 2, headline, "{share}, leaving out those down the middle.", HABIT
                 )
 
 

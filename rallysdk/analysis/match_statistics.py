@@ -43,7 +43,7 @@ class Evidence:
     """Those that belong to the match, with their `set`."""
     cases: pl.DataFrame
     runs: pl.DataFrame
-    """The `distances` in those rallies, with their `set`."""
+    """The `distances` in those rallies, faults and lets aside, with their `set`."""
 
     @classmethod
     def of(
@@ -61,7 +61,8 @@ class Evidence:
         rallies = rallies.filter(pl.col("role").ne_missing("other")).join(
             points["point", "set"], on="point", how="left"
         )
-        runs = distances(positions, frames, rallies.lazy()).join(
+        decisive = rallies.filter(~pl.col("role").is_in(["fault", "let"]).fill_null(False))
+        runs = distances(positions, frames, decisive.lazy()).join(
             rallies["rally", "set"], on="rally", maintain_order="left"
         )
         return cls(sport, points, played, rallies, list_cases(points, played, players, sport), runs)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from urllib.parse import quote
 
 import msgspec
@@ -33,6 +33,9 @@ def render_html(timeline: Timeline, folder: Path = Path(), units: Units = "kmh",
 
 def relative_url(file: Path, folder: Path) -> str:
     """From a page in `folder`. It is the bare name if there is no way there, or if the way names the user's home."""
-    file, folder, home = file.resolve(), folder.resolve(), Path.home().resolve()
-    hidden = file.drive != folder.drive or (file.is_relative_to(home) and not folder.is_relative_to(home))
-    return quote(os.fsencode(file.name if hidden else Path(os.path.relpath(file, folder)).as_posix()))
+    way, home = PureWindowsPath(file), Path.home().resolve()  # which reads the paths of either system
+    if file.is_absolute():
+        file, folder = file.resolve(), folder.resolve()
+        if file.drive == folder.drive and (folder.is_relative_to(home) or not file.is_relative_to(home)):
+            way = PureWindowsPath(os.path.relpath(file, folder))
+    return quote(os.fsencode(way.name if way.anchor else way.as_posix()))

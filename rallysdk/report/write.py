@@ -36,7 +36,7 @@ def write_report(
         if is_pdf:
             draft.write_bytes(render_pdf(timeline, units))
         else:
-            copy = write_playable(timeline, path.with_suffix(".rallies.mp4"), video=video) if playable else []
+            copy = write_playable(timeline, path.resolve().with_suffix(".rallies.mp4"), video=video) if playable else []
             page = render_html(_moved(timeline, video) if video and not copy else timeline, path.parent, units, copy)
             draft.write_text(page, "utf-8", errors="replace")
     return path
@@ -44,5 +44,8 @@ def write_report(
 
 def _moved(timeline: Timeline, video: Sequence[Path]) -> Timeline:
     source = timeline.about.source
-    chapters = [replace(one, path=str(path)) for one, path in zip(source.chapters, locate(source, video), strict=False)]
+    chapters = [
+        replace(one, path=str(path.resolve()))
+        for one, path in zip(source.chapters, locate(source, video), strict=False)
+    ]
     return replace(timeline, about=replace(timeline.about, source=replace(source, chapters=chapters)))

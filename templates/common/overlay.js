@@ -102,7 +102,7 @@ class RallyOverlay {
       const seen = bones.map((bone) => bone.map(joint)).filter((ends) => !ends.flat().some(isNaN));
       const outline = [[left, top], [right, top], [right, bottom], [left, bottom], [left, top]];
       for (const ends of seen.length ? seen : [outline]) this.line(ends, COLOURS[team], 1.5);
-      this.label(name, (left + right) / 2, top - 5 * this.dot, COLOURS[team]);
+      if (this.picture.clientWidth > 360) this.label(name, (left + right) / 2, top - 5 * this.dot, COLOURS[team]);
     }
     for (let at = index; at > 0 && now_s - tracks.times_s[at] < TRAIL_S; at--) {
       const fresh = 1 - (now_s - tracks.times_s[at]) / TRAIL_S;

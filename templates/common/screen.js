@@ -42,8 +42,20 @@ class RallyScreen {
     this.opening = null;
     this.on.change();
     if (!this.live) this.on.frame(time_s);
-    else this.video.currentTime = piece.stamp_s + this.file.shift_s + Math.max(time_s - piece.start_s, 0);
+    else await this.reach(piece.stamp_s + this.file.shift_s + Math.max(time_s - piece.start_s, 0), turn);
     this.run(this.playing);
+  }
+
+  /** Chromium takes the length of a file that starts late for its end, and learns better only by reading on. */
+  async reach(file_s, turn) {
+    const { video } = this;
+    for (let known_s = 0; file_s > video.duration + 0.05 && video.duration > known_s; ) {
+      video.pause();
+      video.currentTime = (known_s = video.duration) - 0.1;
+      await new Promise((resolve) => ((video.ondurationchange = resolve), setTimeout(resolve, 2000)));
+      if (turn !== this.turn) return;
+    }
+    video.currentTime = file_s;
   }
 
   run(playing) {
@@ -112,8 +124,8 @@ class RallyScreen {
   fits({ pieces }) {
     const { videoWidth, videoHeight, duration } = this.video, [width, height] = this.setup.size_px;
     const last = pieces.at(-1), end_s = last.stamp_s + last.end_s - last.start_s;
-    const near = (length_s) => Math.abs(duration - length_s) <= Math.max(1, length_s / 1000);
-    const long = !Number.isFinite(duration) || near(end_s) || near(end_s - pieces[0].stamp_s);
+    const slack_s = Math.max(1, end_s / 1000);
+    const long = !Number.isFinite(duration) || (end_s - pieces[0].stamp_s - slack_s <= duration && duration <= end_s + slack_s);
     return long && Math.abs((videoWidth * height) / (videoHeight * width) - 1) < 0.02;
   }
 }

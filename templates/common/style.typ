@@ -22,7 +22,8 @@
 // Use as `#show: report.with(title: ...)`.
 #let report(title: "", body) = {
   set document(title: title)
-  set text(font: ("Noto Sans", "Noto Sans CJK JP"), size: 9pt, fill: ink, lang: "en", number-width: "tabular")
+  let fonts = ("", " CJK JP", " Arabic", " Hebrew", " Devanagari", " Thai").map(script => "Noto Sans" + script)
+  set text(font: fonts, size: 9pt, fill: ink, lang: "en", number-width: "tabular")
   set par(leading: 0.55em, spacing: 0.8em)
   set page(paper: "a4", margin: (x: 17mm, top: 17mm, bottom: 20mm), footer: context grid(
     columns: (1fr, auto),

@@ -7,7 +7,7 @@ function make(selector, { play, ...attributes } = {}, ...children) {
   const element = SVG_TAGS.has(tag) ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
   element.classList.add(...classes.filter(Boolean));
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  if (play?.[1].length) {
+  if (play && play[1].length) {
     element.playlist = play;
     element.setAttribute("data-play", "");
     if (tag !== "button") element.setAttribute("role", "button");
@@ -32,10 +32,9 @@ class Charts {
     return ids.filter((id) => this.passes[id]);
   }
 
-  /** A `paired` block shares its row with another. */
-  draw(block, paired) {
+  draw(block) {
     const title = block.title && make("h3", {}, block.title), note = block.note && make("p.note", {}, block.note);
-    return make(`div.card.block.${block.kind}${paired ? ".paired" : ""}`, {}, title, this[block.kind](block), note);
+    return make(`div.card.block.${block.kind}`, {}, title, this[block.kind](block), note);
   }
 
   sides(teams = this.report.teams) {
@@ -111,7 +110,7 @@ class Charts {
       };
       return [
         make(`svg.roving.${team}`, { role: "group", "aria-label": `${title} · ${label}` }, ticks.map((tick) => upright("grid", tick)), dots.map(dot), upright("median", median)),
-        make("button", { play: [name, dots.map(([id]) => id).reverse()], title: name }, make("b", {}, `${median}`), make("span.note", {}, ` ${unit} of ${dots.length}`)),
+        make(`button.${team}`, { play: [name, dots.map(([id]) => id).reverse()], title: name }, make("b.name", {}, `${median}`), make("span.note", {}, ` ${unit} · ${counted(dots.length, "shot")}`)),
       ];
     };
     const row = ([label, lanes]) => {

@@ -43,7 +43,7 @@
 
 #let courts(chart) = {
   let (plan, few) = (chart.plan, chart.panels.len() <= 2)
-  let unit = if few { 68mm } else { 41mm } / plan.size.at(0)
+  let unit = if few { 72mm } else { 41mm } / plan.size.at(0)
   let drawn((start, end), stroke) = place(line(start: start.map(v => v * unit), end: end.map(v => v * unit), stroke: stroke))
   let ((left, top), (right, bottom)) = plan.surface
   grid(columns: (1fr,) * if few { 2 } else { 4 }, align: center, gutter: 4mm, ..chart.panels.map(panel => {
@@ -80,10 +80,11 @@
       }
       upright(median, 1.2pt + ink)
     })
-    (strip, align(right)[#strong(str(median)) #note[#chart.unit of #dots.len()]])
+    (strip, [#named(str(median), team) #note[#chart.unit · #counted(dots.len(), "shot")]])
   }
   let row(..cells) = block(spacing: 0pt, inset: (y: 2.5pt), stroke: (top: 0.5pt + rule), grid(
-    columns: (22mm, 1fr, 26mm),
+    columns: (21mm, 1fr, 32mm),
+    column-gutter: (0mm, 4mm),
     align: horizon,
     ..cells,
   ))

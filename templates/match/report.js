@@ -6,15 +6,14 @@ const everyClip = report.clips.map((_, id) => id), isShot = (id) => "player" in 
 
 function drawCharts() {
   const chosen = Object.fromEntries(new FormData(byId("filters"))), charts = new Charts(report, chosen);
-  for (const { key, blocks } of report.sections) {
-    const paired = (index) => [index - 1, index + 1].some((other) => blocks[index].kind === "versus" && blocks[other]?.kind === "versus");
-    byId(key).lastElementChild.replaceChildren(...blocks.map((block, index) => charts.draw(block, paired(index))));
+  for (const { key, rows } of report.sections) {
+    byId(key).lastElementChild.replaceChildren(...rows.map((row) => make("div.row", {}, row.map((block) => charts.draw(block)))));
   }
   const shots = charts.kept(everyClip.filter(isShot)), labels = [...document.querySelectorAll("#filters :checked:not([value=''])")];
   const title = labels.map(({ text }) => text).join(" · ") || "All shots";
   Object.assign(byId("play-filtered"), { textContent: counted(shots.length, "shot"), disabled: !shots.length, playlist: [title, shots] });
   byId("filters").querySelector("[type=reset]").hidden = !labels.length;
-  byId("filter-note").hidden = !(chosen.stroke || chosen.outcome);
+  byId("filter-note").hidden = !(chosen.stroke || chosen.outcome || (chosen.player && report.teams[0].players.length > 1));
   document.querySelectorAll("main .roving").forEach(giveOneStop);
 }
 

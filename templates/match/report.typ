@@ -19,7 +19,7 @@
   block(above: 7pt, below: 9pt, inset: (left: 11pt, y: 5pt), stroke: (left: 3pt + team-colour(team.key)), grid(
     columns: (1fr, ..(1.7em,) * team.score.len()),
     align: (x, _) => horizon + if x == 0 { left } else { right },
-    team.players.map(member).join(h(16pt)),
+    team.players.map(member).join(text(fill: faint, h(5pt) + "/" + h(5pt))),
     ..team.score.map(((half, greater)) => if greater { strong(half) } else { text(fill: soft, half) }),
   ))
 }
@@ -42,11 +42,8 @@
 
 #for section in data.sections {
   heading(section.title)
-  let charts = section.blocks
-  while charts != () {
-    let count = if charts.len() > 1 and charts.slice(0, 2).all(chart => chart.kind == "versus") { 2 } else { 1 }
-    block(above: 15pt, breakable: false, grid(columns: (1fr,) * count, gutter: 10mm, ..charts.slice(0, count).map(draw)))
-    charts = charts.slice(count)
+  for row in section.rows {
+    block(above: 15pt, breakable: false, grid(columns: (1fr,) * row.len(), gutter: 10mm, ..row.map(draw)))
   }
 }
 
@@ -54,7 +51,7 @@
   heading(level: 2)[Doubtful points to check]
   set text(8pt)
   table(
-    columns: (18mm, 1fr, 1fr, auto),
+    columns: (22mm, 1fr, 1fr, auto),
     table.header[In the video][Counted for][What was seen][Score after it],
     ..data.doubtful.map(id => data.clips.at(id)).map(clip => (clip.clock, named(clip.who, clip.team), clip.what, clip.aside)).flatten(),
   )

@@ -3,7 +3,8 @@ import polars as pl
 import pytest
 from scored_matches import tables
 
-from rallysdk.analysis.match_statistics import STATISTICS, match_statistics, serving, timing, winning
+from rallysdk.analysis.cases import serving, winning
+from rallysdk.analysis.match_statistics import STATISTICS, match_statistics, timing, totals
 from rallysdk.analysis.points import score_match
 from rallysdk.simulate.match import invent_match
 from rallysdk.simulate.sightings import PLAYERS as PEOPLE
@@ -49,7 +50,7 @@ def game(pause_s=20):
     ],
 )
 def test_a_service_game(player, statistic, count, of):
-    figures = pl.concat([serving(game(), TENNIS), winning(game(), {"near": "Ann", "far": "Bo"}, TENNIS)])
+    figures = totals(pl.concat([serving(game(), TENNIS), winning(game(), {"near": "Ann", "far": "Bo"}, TENNIS)]))
     assert figures.filter(player=player, statistic=statistic)["count", "of"].rows() == [(count, of)]
 
 
@@ -75,6 +76,7 @@ def test_the_sets_of_a_doubles_match_add_up():
     won = figures.filter(player="Ann / Cy", statistic="points_won")["count"].to_list()
     assert won == [match.winners.count(0), *(near for near, _ in match.final.sets)]
     assert set(figures.filter(statistic="service_points_won")["player"]) == {"Ann", "Bo", "Cy", "Di"}
+    assert not figures["set", "player", "statistic"].is_duplicated().any()
     assert not {"aces", "break_points_saved"} & set(figures["statistic"])
 
 

@@ -1,150 +1,156 @@
 """The report as a browser shows it."""
 
-import os
-import shutil
 from dataclasses import replace
+from pathlib import Path
 
+import polars as pl
 import pytest
-from made_up_matches import FOLDER, made_up_match, timeline_of
-from playwright.sync_api import sync_playwright
 
-from rallysdk.report.html import render_html
+from rallysdk.api.match import Match
+from rallysdk.report.html import relative_url
+from rallysdk.simulate.timeline import simulated_timeline
 from rallysdk.sports import BADMINTON, TENNIS
-from rallysdk.timeline.schemas import RALLIES, SHOTS
-from rallysdk.timeline.timeline import Player
 
 AWKWARD_NAMES = ("</script><b>", "=1+1", "戴資穎", '"><img src=x>{{ 7 * 7 }}')
-PLAYERS = (Player("Ana", "near"), Player("Mei", "far"))
-
-
-def one_rally(*shots, sport=TENNIS):
-    rows = [{"hit_frame": n, "rally": 1, "shot": n, "player": "Ana"} | shot for n, shot in enumerate(shots, 1)]
-    rally = {"rally": 1, "start_frame": 0, "end_frame": 90, "shots": len(rows)}
-    return timeline_of(sport, PLAYERS, shots=SHOTS.from_rows(rows), rallies=RALLIES.from_rows([rally]))
-
-
-def landing(x_m, y_m, side="near", **more):
-    return {"side": side, "end_x_m": x_m, "end_y_m": y_m, "end_kind": "bounce", "call": "in"} | more
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome", "chrome"))), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a timeline's report on a phone, and fails the test on any console error or outside request."""
-    file, problems = tmp_path / "report.html", []
-    page = browser.new_page(viewport={"width": 360, "height": 740}, offline=True)
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", problems.append)
-    page.on("request", lambda request: request.url.startswith((file.as_uri(), "data:")) or problems.append(request.url))
-
-    def open_report(timeline):
-        file.write_text(render_html(timeline), encoding="utf-8")
-        page.goto(file.as_uri())
-        return page
-
-    yield open_report
-    page.close()
-    assert not problems
 
 
 def texts(page, selector):
     return [" ".join(text.split()) for text in page.locator(selector).all_text_contents()]
 
 
+def row(page, label):
+    return page.locator(".contest", has=page.get_by_text(label, exact=True)).first
+
+
+def told(timeline, **about):
+    return replace(timeline, about=replace(timeline.about, **about))
+
+
+def unmeasured():
+    timeline = simulated_timeline("tennis", points=2, per_frame=False)
+    kept = "hit_frame", "hit_time_s", "rally", "shot"
+    return replace(timeline, shots=timeline.shots.with_columns(pl.when(False).then(pl.exclude(kept)).name.keep()))
+
+
 @pytest.mark.parametrize(
     "make",
     [
-        pytest.param(lambda: made_up_match(TENNIS, simulated=True, warnings=["x" * 200]), id="tennis"),
-        pytest.param(lambda: made_up_match(BADMINTON, AWKWARD_NAMES), id="badminton-doubles"),
-        pytest.param(lambda: made_up_match(TENNIS, ("W" * 60, "Mei"), lengths=[3]), id="long-name"),
-        pytest.param(lambda: made_up_match(TENNIS, lengths=[4] * 70), id="many-rallies"),
-        pytest.param(lambda: one_rally({"player": None}), id="nothing-measured"),
-        pytest.param(lambda: timeline_of(TENNIS, PLAYERS), id="no-play"),
-        pytest.param(lambda: timeline_of(None), id="no-court"),
+        pytest.param(lambda: told(simulated_timeline("tennis", points=9), warnings=["x" * 200]), id="tennis"),
+        pytest.param(lambda: simulated_timeline("badminton", names=AWKWARD_NAMES, points=9), id="badminton-doubles"),
+        pytest.param(lambda: simulated_timeline("tennis", names=("W" * 60, "Mei"), points=3), id="long-name"),
+        pytest.param(unmeasured, id="nothing-measured"),
+        pytest.param(lambda: simulated_timeline("tennis", points=0), id="no-play"),
     ],
 )
-def test_the_page_stands_alone_and_fits_every_screen(show, make):
+def test_the_page_fits_every_screen(show, make):
     page = show(make())
-    page.evaluate("document.querySelectorAll('details').forEach(list => list.open = true)")
     for width in (360, 700, 1280):
         page.set_viewport_size({"width": width, "height": 740})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    assert "final.mp4" in page.inner_text("header")
-    assert FOLDER not in page.content()
-    assert not {"None", "nan", "null"} & set(page.inner_text("body").split())
+    assert not {"None", "NaN", "NaN%", "null", "undefined"} & set(page.inner_text("body").split())
 
 
-def test_names_and_warnings_stay_text(show):
-    timeline = made_up_match(BADMINTON, AWKWARD_NAMES, warnings=AWKWARD_NAMES)
-    source = replace(timeline.about.source, name="</title><b>.mp4")
-    page = show(replace(timeline, about=replace(timeline.about, source=source)))
-    for where in ("h1 .name", ".warnings li", "#placement .name", "#speed .name", "#movement .name"):
+def test_users_text_stays_text(show):
+    timeline = simulated_timeline("badminton", names=AWKWARD_NAMES, points=12, event=AWKWARD_NAMES[0])
+    page = show(told(timeline, warnings=list(AWKWARD_NAMES)))
+    for where in ("h1 .member", ".warning", "#placement figcaption .name", "[name=player] option:not([value=''])"):
         assert texts(page, where) == list(AWKWARD_NAMES)
-    assert set(texts(page, "#shots td:nth-child(4)")) == set(AWKWARD_NAMES)
-    assert page.title().startswith(source.name)
-    assert page.locator("script, b:not([class]), img:not(.portrait)").count() == 0
+    assert page.title().startswith("</script><b> / =1+1 v 戴資穎")
+    page.select_option("[name=player]", AWKWARD_NAMES[3])
+    page.click("#play-filtered")
+    assert set(texts(page, ".clip .name")) == {AWKWARD_NAMES[3]}
+    assert page.locator("img, header b, .clip b").count() == 0
 
 
-@pytest.mark.parametrize(("sport", "word", "other"), [(TENNIS, "Ball", "shuttle"), (BADMINTON, "Shuttle", "ball")])
-def test_the_summary_speaks_each_sports_language(show, sport, word, other):
-    page = show(made_up_match(sport, lengths=[3, 7, 1]))
-    assert texts(page, "#summary dt") == ["Rallies", "Shots", "Longest rally", f"{word} tracked"]
-    assert texts(page, "#summary .value")[:3] == ["3", "11", "7 shots"]
-    assert page.locator("h1 img").count() == 2
-    assert page.locator("#shots tbody tr").count() == 11
-    assert other not in page.inner_text("body").lower()
+def test_the_first_screen(show, tennis_match):
+    page = show(told(tennis_match, corrections=3))
+    score = Match(tennis_match).points["score"][-1]
+    assert " ".join(map("-".join, zip(texts(page, ".near .half"), texts(page, ".far .half"), strict=True))) == score
+    assert "Club final · 2026-05-31" in page.text_content(".eyebrow")
+    assert "Corrections applied: 3." in page.inner_text("#trust")
+    assert 3 <= page.locator(".finding").count() <= 5
+    for finding in page.locator(".finding").all():
+        assert finding.bounding_box()["y"] < 740
+        finding.click()
+        assert page.locator(".clip").count() == int(finding.locator(".go").inner_text())
 
 
-@pytest.mark.parametrize("simulated", [True, False])
-def test_only_a_simulated_match_says_so(show, simulated):
-    assert ("Simulated match" in show(timeline_of(TENNIS, simulated=simulated)).inner_text("body")) == simulated
+@pytest.mark.parametrize("number", [None, 2])
+def test_the_figures_are_those_of_the_statistics_table(show, tennis_match, number):
+    page, figures = show(tennis_match), Match(tennis_match).statistics.filter(pl.col("set").eq_missing(number))
+    page.select_option("[name=set]", str(number or ""))
+    for label, name in (("Points won", "points_won"), ("First serves in", "first_serves_in"), ("Wide", "serves_wide")):
+        counts = figures.filter(statistic=name).sort("player")["count", "of"].rows()
+        assert texts(row(page, label), ".note") == [f"{count}/{of}" for count, of in counts]
 
 
-@pytest.mark.parametrize(("sport", "message"), [(None, "No court was found"), (TENNIS, "No play was found")])
-def test_an_empty_match_says_why(show, sport, message):
-    assert texts(show(timeline_of(sport)), "h2") == [message]
+def test_filters_narrow_the_maps_the_counts_and_the_playlist(show, tennis_match):
+    page, match = show(tennis_match), Match(tennis_match)
+    ended = match.points.filter(ending="net", ended_by="Bea", set=1)
+    netted = match.shots.join(ended, on="rally", how="semi").filter(player="Bea", stroke="backhand", call="net")
+    everything = page.locator("#placement figure .mark").count()
+    for facet, value in {"player": "Bea", "set": "1", "stroke": "backhand", "outcome": "net"}.items():
+        page.select_option(f"[name={facet}]", value)
+    assert page.locator("#placement figure .mark").count() == len(netted) > 1
+    assert texts(row(page, "Hit the net"), "b") == ["–", str(len(netted))]
+    page.click("#play-filtered")
+    assert page.evaluate("player.list.map(span => span.start_s + 1)") == pytest.approx(netted["hit_time_s"], abs=1e-3)
+    page.get_by_role("button", name="Clear").click()
+    page.wait_for_selector("#placement figure.near")
+    assert page.locator("#placement figure .mark").count() == everything
+
+
+def test_a_dot_plays_by_keyboard_without_the_video(show):
+    page = show(simulated_timeline("tennis", points=6))
+    page.locator("#placement figcaption button").first.focus()
+    for key in ("Tab", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    assert page.inner_text("#playing") == page.locator("#placement figure .mark").nth(1).text_content()
+    page.wait_for_function("() => player.playing && player.time_s > player.list[0].start_s + 0.2 && player.frame > 0")
+    page.keyboard.press("k")
+    assert not page.evaluate("player.playing")
+
+
+def test_on_a_phone_the_video_rises_when_asked_for(show, tennis_match):
+    page = show(tennis_match)
+    page.set_viewport_size({"width": 360, "height": 740})
+    assert not page.is_visible("#player")
+    row(page, "Points won").locator(".tally.far").click()
+    assert set(texts(page, ".clip .name")) == {"Bea"}
+    page.click("#close")
+    assert not page.is_visible("#player")
 
 
 @pytest.mark.parametrize("sport", [TENNIS, BADMINTON], ids=lambda sport: sport.name)
-def test_a_shot_to_the_deep_right_corner_is_drawn_there_from_either_end(show, sport):
-    x_m, y_m = sport.court.singles_half_width_m, sport.court.half_length_m
-    page = show(one_rally(landing(x_m, y_m), landing(-x_m, -y_m, "far"), sport=sport))
-    court = page.locator(".surface").first.bounding_box()
-    marks = [mark.bounding_box() for mark in page.locator(".shot").all()]
-    middles = [(mark["x"] + mark["width"] / 2, mark["y"] + mark["height"] / 2) for mark in marks]
-    assert middles == [pytest.approx((court["x"] + court["width"], court["y"]), abs=1)] * 2
+def test_the_deep_right_corner_is_drawn_there_from_either_end(show, sport):
+    timeline, toward = simulated_timeline(sport, points=4), pl.when(side="near").then(1).otherwise(-1)
+    corner = {"end_x_m": toward * sport.court.singles_half_width_m, "end_y_m": toward * sport.court.half_length_m}
+    page = show(replace(timeline, shots=timeline.shots.with_columns(**corner)))
+    for side in ("near", "far"):
+        court, mark = (
+            page.locator(f"#placement figure.{side} {it}").first.bounding_box() for it in (".surface", "circle")
+        )
+        middle = mark["x"] + mark["width"] / 2, mark["y"] + mark["height"] / 2
+        assert middle == pytest.approx((court["x"] + court["width"], court["y"]), abs=1)
 
 
-def test_a_wild_shot_stays_on_the_map(show):
-    page = show(one_rally(landing(30.0, 40.0, call="out")))
-    drawing, mark = (page.locator(selector).first.bounding_box() for selector in (".court", ".shot"))
-    assert mark["y"] >= drawing["y"]
-    assert mark["x"] + mark["width"] <= drawing["x"] + drawing["width"]
+def test_each_sport_has_its_own_words_and_either_unit(show):
+    timeline = simulated_timeline("badminton", points=10)
+    text = show(timeline, units="mph").inner_text("body")
+    assert all(word in text for word in ("Shuttle tracked", "All games", "Net shot", "mph"))
+    assert not any(word in text.lower() for word in ("ball", "km/h", "break point", "first serve"))
+    fastest_kmh = Match(timeline).shots.filter(player="Ann", stroke="serve")["launch_speed_kmh"].max()
+    assert f"Fastest serve\n{fastest_kmh / 1.609344:.0f}\N{NO-BREAK SPACE}mph" in text
 
 
-def test_outcomes_differ_in_shape(show):
-    calls = ({"call": "in"}, {"call": "out", "close": True}, {"call": "net"}, {"call": None, "end_kind": "next_hit"})
-    page = show(one_rally(*(landing(0.0, 5.0, **call) for call in calls)))
-    shapes = page.locator(".shot use").evaluate_all(
-        "marks => marks.map(mark => document.querySelector(mark.href.baseVal).outerHTML.replace(/id=\\S+/, ''))"
-    )
-    assert len(set(shapes)) == len(shapes) == 5
-    assert texts(page, "#shots td:nth-child(5)") == ["In", "Out, close call", "Net", "Played before landing"]
+@pytest.mark.parametrize(("sport", "message"), [(None, "No court was found"), ("tennis", "No play was found")])
+def test_an_empty_match_says_why(show, sport, message):
+    assert texts(show(told(simulated_timeline("tennis", points=0), sport=sport, players=[])), "h2") == [message]
 
 
-def test_what_was_not_measured_reads_unknown(show):
-    page = show(one_rally({}))
-    assert texts(page, "#shots td") == ["1", "1", "unknown", "Ana", *["unknown"] * 4]
-    assert texts(page, "#speed td.n") == ["unknown"] * 4
-    assert texts(page, "#movement .value") == ["unknown"] * 2
-    assert texts(page, "#summary .value")[-1] == "unknown"
-    assert "Not on the maps: 1 shot" in texts(page, "#placement .note")[0]
+def test_the_way_to_the_video_never_names_the_home_folder(tmp_path, monkeypatch):
+    home = tmp_path / "ana"
+    monkeypatch.setattr(Path, "home", lambda: home)
+    assert relative_url(home / "films/a #1?.mp4", home / "reports") == "../films/a%20%231%3F.mp4"
+    assert relative_url(home / "films/a.mp4", tmp_path / "shared") == "a.mp4"
+    assert relative_url(Path(r"Q:\Users\ana\a.mp4"), home) == "a.mp4"

@@ -61,7 +61,7 @@ class Plan:
 class Cell:
     corner: Place
     heat: dict[str, float]
-    """By set: the time spent here, as a share of that in the busiest cell."""
+    """By set: how strong its colour is, which rises with the time spent here to 1 in the busiest cell."""
     ids: Ids
 
 
@@ -120,4 +120,5 @@ Block = Versus | Tiles | Courts | Speeds | Momentum
 class Section:
     key: str
     title: str
-    blocks: list[Block]
+    rows: list[list[Block]]
+    """The blocks of a row stand side by side where there is room."""

@@ -14,7 +14,13 @@ from rallysdk.report.match.blocks import Ids
 from rallysdk.timeline.timeline import Player
 
 OUTCOMES = {"winner": "Winner", "in": "In play", "out": "Out", "net": "Net"}
-_ENDINGS = {"ace": "ace", "winner": "winner", "out": "error, out", "net": "error, net"}
+_WON_BY = {
+    "ace": "ace",
+    "winner": "winner",
+    "double_fault": "opponent’s double fault",
+    "out": "opponent hit out",
+    "net": "opponent hit the net",
+}
 BEFORE_HIT_S, AFTER_END_S, USUAL_FLIGHT_S = 1.0, 0.8, 1.0
 
 
@@ -36,7 +42,6 @@ class Clips:
 
     def __init__(self, players: Sequence[Player], evidence: Evidence, units: words.Units) -> None:
         self._units, self._names = units, team_names(players)
-        self._endings = _ENDINGS | {"double_fault": "double fault" if evidence.sport.serve_attempts > 1 else "fault"}
         self._teams = {player.name: player.starts for player in players}
         shots = evidence.shots.join(evidence.rallies["rally", "end_s"], on="rally", maintain_order="left")
         self.all = [*map(self._shot, shots.to_dicts()), *map(self._point, evidence.points.to_dicts())]
@@ -59,7 +64,7 @@ class Clips:
             words.clock(hit_s),
             shot["player"] or "Unknown player",
             self._teams.get(shot["player"]),
-            ", ".join([stroke_name(stroke or "shot"), *result, *["close call"] * bool(shot["close"])]),
+            " · ".join([stroke_name(stroke or "shot"), *result, *["close call"] * bool(shot["close"])]),
             words.speed(speed, self._units) if speed else "",
             {"set": _key(shot["set"]), "player": shot["player"], "stroke": stroke, "outcome": outcome},
         )
@@ -67,16 +72,16 @@ class Clips:
     def _point(self, point: dict[str, Any]) -> Clip:
         seen, team = point["rally"] is not None, point["winner_team"]
         parts = [
-            words.counted(point["shots"], "hit") if seen else "not seen",
-            self._endings.get(point["ending"]),
             "in doubt" if point["doubtful"] else None,
+            _WON_BY.get(point["ending"]),
+            words.counted(point["shots"], "hit") if seen else "not seen",
         ]
         return Clip(
             _rounded(*padded(point["serve_s"], point["end_s"])) if seen else None,
             words.clock(point["serve_s"]) if seen else "–",
             self._names.get(team, "Winner unknown"),
             team,
-            ", ".join(filter(None, parts)),
+            " · ".join(filter(None, parts)),
             point["score"] or "",
             {"set": _key(point["set"])},
         )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from rallysdk.analysis.findings import find
 from rallysdk.analysis.match_statistics import Evidence
-from rallysdk.analysis.terms import set_name, stroke_name, team_names
+from rallysdk.analysis.terms import set_name, stroke_key, stroke_name, team_names
 from rallysdk.report import words
 from rallysdk.report.match import tallies as labels
 from rallysdk.report.match.blocks import Block, Ids, Place, Section
@@ -135,35 +135,36 @@ def _sections(timeline: Timeline, evidence: Evidence, clips: Clips, units: words
     tallies, measures = Tallies(evidence, clips), Measures(timeline, evidence, clips, units)
     versus, about = tallies.versus, timeline.about
     length = "Only shots that landed in count." if evidence.sport.ball.plays_on_after_bounce else ""
-    parts: dict[str, list[Block | None]] = {
-        "Overview": [versus("Head to head", labels.OVERVIEW), tallies.momentum()],
-        "Serve and return": [
-            versus("Serving", labels.SERVE),
-            placement_map(about, evidence, clips, serves=True),
-            versus("Serve direction", labels.SERVE_ZONES, "Good serves, by third of the box."),
-            versus("Return depth", labels.RETURNS, "Good returns."),
+    strokes = {stroke_key(stroke): stroke_name(stroke).capitalize() for stroke in evidence.sport.strokes}
+    rows: dict[tuple[str, str], list[Sequence[Block | None]]] = {
+        ("overview", "Overview"): [[versus("Head to head", labels.OVERVIEW)], [tallies.momentum()]],
+        ("serve", "Serve and return"): [
+            [versus("Serving", labels.SERVE)],
+            [placement_map(about, evidence, clips, serves=True)],
+            [
+                versus("Serve direction", labels.SERVE_ZONES, "Good serves, by third of the box."),
+                versus("Return depth", labels.RETURNS, "Good returns."),
+            ],
         ],
-        "Placement": [
-            placement_map(about, evidence, clips, serves=False),
-            versus("Direction", labels.DIRECTIONS, "Good shots, serves aside."),
-            versus("Depth", labels.DEPTHS, "Good shots, serves aside."),
+        ("placement", "Placement"): [
+            [placement_map(about, evidence, clips, serves=False)],
+            [
+                versus("Direction", labels.DIRECTIONS, "Good shots, serves aside."),
+                versus("Depth", labels.DEPTHS, "Good shots, serves aside."),
+            ],
         ],
-        "Rallies": [
-            measures.pace(),
-            versus("Points won by rally length", labels.LENGTHS, length),
-            versus("How points ended: winners", tallies.endings("winners"), "Aces aside."),
-            versus(
-                "How points ended: errors",
-                labels.MISSES | tallies.endings("errors"),
-                "Faulted serves aside. Forced and unforced errors are not told apart.",
-            ),
+        ("rallies", "Rallies"): [
+            [measures.pace()],
+            [
+                versus("Points won by rally length", labels.LENGTHS, length),
+                versus("How points ended", labels.ENDINGS, "Forced and unforced errors are not told apart."),
+            ],
+            tallies.endings(strokes, "by stroke"),
+            tallies.endings(labels.ZONES, "by position"),
         ],
-        "Speed": [measures.fastest(), measures.speeds("launch_speed_kmh"), measures.speeds("planar_speed_kmh")],
-        "Movement": [measures.distances(), coverage_map(timeline, evidence, clips)],
-        "How far to trust it": [measures.trust()],
+        ("speed", "Speed"): [[measures.fastest()], *([chart] for chart in measures.speeds())],
+        ("movement", "Movement"): [[measures.distances()], [coverage_map(timeline, evidence, clips)]],
+        ("trust", "How far to trust it"): [[measures.trust()]],
     }
-    keys = ("overview", "serve", "placement", "rallies", "speed", "movement", "trust")
-    sections = (
-        Section(key, title, [*filter(None, blocks)]) for key, (title, blocks) in zip(keys, parts.items(), strict=True)
-    )
-    return [section for section in sections if section.blocks]
+    sections = (Section(*name, [[*filter(None, row)] for row in own if any(row)]) for name, own in rows.items())
+    return [section for section in sections if section.rows]

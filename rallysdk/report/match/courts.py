@@ -24,7 +24,7 @@ OUTLINES: dict[str, Sequence[Place]] = {
     "net": [(0, -5.5), (5.5, 4), (-5.5, 4)],
 }
 """The shapes that are not round: `in` is a dot and `early` a ring."""
-_LEGEND = {"in": "Landed in", "early": "Taken in the air"} | {name: OUTCOMES[name] for name in OUTLINES}
+_LEGEND = {"in": "Landed in", "early": "Returned from here"} | {name: OUTCOMES[name] for name in OUTLINES}
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,12 @@ class HalfCourt:
 
 def placement_map(about: About, evidence: Evidence, clips: Clips, *, serves: bool) -> Courts | None:
     court = evidence.sport.court
-    view = HalfCourt(court, 1.25 * court.singles_service_depth_m[1] if serves else 1.2 * court.half_length_m)
+    view = HalfCourt(court, 1.2 * (court.singles_service_depth_m[1] if serves else court.half_length_m))
     shots = evidence.shots.filter(IS_SERVE if serves else ~IS_SERVE)
     shape = pl.when(outcome="in", end_kind="next_hit").then(pl.lit("early")).otherwise("outcome")
     placed = shots.drop_nulls(["right_m", "ahead_m", "outcome", "player"]).with_columns(shape=shape)
+    if serves and evidence.sport.ball.plays_on_after_bounce:
+        placed = placed.filter(pl.col("shape") != "early")  # it must have bounced, unseen
     if placed.is_empty():
         return None
     panels = []
@@ -74,17 +76,16 @@ def placement_map(about: About, evidence: Evidence, clips: Clips, *, serves: boo
     shapes, unplaced = set(placed["shape"]), len(shots) - len(placed)
     notes = [
         "Each player hits from the bottom, whichever end they were at.",
-        *["A ring is where the opponent stood."] * ("early" in shapes),
-        *[f"Left out, as the end was not seen: {words.counted(unplaced, 'shot')}."] * (unplaced > 0),
+        *[f"Left out, as the landing was not seen: {words.counted(unplaced, 'shot')}."] * (unplaced > 0),
     ]
     legend = [(name, label) for name, label in _LEGEND.items() if name in shapes]
     title = f"Where {'serves' if serves else 'rally shots'} went"
-    return Courts(title, " ".join(notes), view.plan(about.doubles), panels, legend)
+    return Courts(title, " ".join(notes), view.plan(about.doubles), [one for one in panels if one.marks], legend)
 
 
 def coverage_map(timeline: Timeline, evidence: Evidence, clips: Clips) -> Courts | None:
     court, about = evidence.sport.court, timeline.about
-    view = HalfCourt(court, -court.half_length_m - min(court.run_off_m[1], 0.4 * court.half_length_m))
+    view = HalfCourt(court, -court.half_length_m - court.run_off_m[1] / 2)
     cell_m = court.half_length_m / _CELLS_IN_HALF_COURT
     time = coverage(timeline.players, evidence.rallies.lazy(), cell_m=cell_m).join(
         evidence.rallies["rally", "set"], on="rally"
@@ -107,7 +108,9 @@ def coverage_map(timeline: Timeline, evidence: Evidence, clips: Clips) -> Courts
                 frames[corner(right_m, ahead_m)] = frames.get(corner(right_m, ahead_m), 0) + count
             most = max(frames.values(), default=1)
             for place, count in frames.items():
-                cells.setdefault(place, Cell(place, {}, [])).heat[str(number or ALL_SETS)] = round(count / most, 3)
+                cells.setdefault(place, Cell(place, {}, [])).heat[str(number or ALL_SETS)] = round(
+                    (count / most) ** 0.7, 3
+                )
         hits = evidence.shots.filter(player=player.name).drop_nulls(["hit_x_m", "hit_y_m", "side"])
         stood = hits.select(right_m=cell_middle("hit_x_m", cell_m), ahead_m=cell_middle("hit_y_m", cell_m))
         for index, place_m in zip(clips.ids(hits), stood.rows(), strict=True):

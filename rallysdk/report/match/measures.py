@@ -19,6 +19,8 @@ _SPEEDS = {
     "launch_speed_kmh": ("Speed off the racket", "As a radar reads it."),
     "planar_speed_kmh": ("Speed over the court", "The average from the hit to the end of the flight, which is slower."),
 }
+ENOUGH_LAUNCHES = 2 / 3
+"""Of the timed shots. With fewer, the speed over the court is shown as well."""
 
 
 class Measures:
@@ -26,7 +28,11 @@ class Measures:
         self._timeline, self._evidence, self._clips, self._units = timeline, evidence, clips, units
         self._players, self._figures = timeline.about.players, evidence.statistics()
 
-    def speeds(self, column: str) -> Speeds | None:
+    def speeds(self) -> list[Speeds | None]:
+        launched, timed = (self._evidence.shots[column].count() for column in _SPEEDS)
+        return [self._speeds(column) for column in [*_SPEEDS][: 1 if launched >= ENOUGH_LAUNCHES * timed else 2]]
+
+    def _speeds(self, column: str) -> Speeds | None:
         unit, per_kmh = words.SPEED_UNITS[self._units]
         shots, teams = self._evidence.shots, {player.name: player.starts for player in self._players}
         timed = shots.with_columns(
@@ -47,7 +53,7 @@ class Measures:
         top = timed["speed"][-1]
         step = next(step for step in (10, 20, 25, 50, 100, 200) if top <= 5 * step)
         title, meaning = _SPEEDS[column]
-        note = f"{meaning} A dot is a shot, and the upright line the median. Measured for {len(timed):,} of {len(shots):,} shots."
+        note = f"{meaning} The line and the figure are the median. Measured for {len(timed):,} of {len(shots):,} shots."
         return Speeds(title, note, unit, [*range(0, max(top, 1) + step, step)], rows)
 
     def fastest(self) -> Tiles | None:
@@ -122,9 +128,10 @@ class Measures:
     def _figure(self, label: str, name: str, write: Callable[[float], str], player: Player | None = None) -> Tile:
         rows = self._figures.filter(pl.col("player").eq_missing(player and player.name), statistic=name)
         basis = ("rally", "rallies") if player else ("point", "points")
+        points, ids = self._evidence.points, self._clips.ids
         found = {
-            n: Reading(write(value), f"over {words.counted(of, *basis)}")
-            for n, value, of in rows["set", "value", "of"].rows()
+            number: Reading(write(value), f"over {words.counted(of, *basis)}", ids(in_set(points, number)))
+            for number, value, of in rows["set", "value", "of"].rows()
         }
         return self._tile(label, found.get, player)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from rallysdk.analysis.match_statistics import Evidence
-from rallysdk.analysis.terms import set_name, stroke_key, stroke_name
+from rallysdk.analysis.terms import set_name
 from rallysdk.report.match.blocks import Momentum, Tally, Versus
 from rallysdk.report.match.clips import Clips
 from rallysdk.sports.scoring import TEAMS
@@ -23,16 +23,19 @@ SERVE = {
     "first_serve_won": "Won on first serve",
     "second_serve_won": "Won on second serve",
     "break_points_saved": "Break points saved",
-    "aces": "Aces",
-    "double_faults": "Double faults",
-    "service_faults": "Service faults",
 }
 SERVE_ZONES = {"serves_wide": "Wide", "serves_body": "Body", "serves_t": "T"}
 RETURNS = {"returns_deep": "Deep", "returns_medium": "Mid-court", "returns_short": "Short"}
 DEPTHS = {name.replace("returns", "shots"): label for name, label in RETURNS.items()}
 DIRECTIONS = {"shots_cross": "Cross-court", "shots_middle": "Middle", "shots_straight": "Straight"}
 LENGTHS = {"short_rallies_won": "Up to 4 shots", "medium_rallies_won": "5 to 8 shots", "long_rallies_won": "9 or more"}
-MISSES = {"errors_out": "Out", "errors_net": "In the net"}
+ENDINGS = {
+    "aces": "Aces",
+    "winners": "Winners",
+    "errors_out": "Hit out",
+    "errors_net": "Hit the net",
+    "double_faults": "Double faults",
+}
 ZONES = {"front": "From the front", "mid": "From mid-court", "rear": "From the back"}
 
 
@@ -43,14 +46,16 @@ class Tallies:
 
     def versus(self, title: str, labels: Mapping[str, str], note: str = "") -> Versus | None:
         """A row for each statistic that either team has; None if there is none."""
-        rows = [(label, [self._tally(name, team) for team in TEAMS]) for name, label in labels.items()]
+        rows = [(label, self._tallies(name)) for name, label in labels.items()]
         rows = [(label, tallies) for label, tallies in rows if any(tallies)]
         return Versus(title, rows, note) if rows else None
 
-    def endings(self, kind: str) -> dict[str, str]:
-        """The labels of `winners` or `errors`, by stroke and by zone."""
-        strokes = {stroke_key(stroke): stroke_name(stroke).capitalize() for stroke in self._evidence.sport.strokes}
-        return {f"{kind}_{name}": label for name, label in (strokes | ZONES).items()}
+    def endings(self, parts: Mapping[str, str], title: str) -> list[Versus | None]:
+        """The winners and the errors in each of the parts."""
+        return [
+            self.versus(f"{kind.capitalize()} {title}", {f"{kind}_{part}": label for part, label in parts.items()})
+            for kind in ("winners", "errors")
+        ]
 
     def momentum(self) -> Momentum | None:
         points, winner = self._evidence.points, pl.col("winner_team")
@@ -70,13 +75,12 @@ class Tallies:
             "Momentum", note, bars, [(bar, f"{name} {number}") for bar, number in starts["index", "set"].rows()]
         )
 
-    def _tally(self, statistic: str, team: str) -> Tally | None:
-        cases = self._cases.get((statistic, team))
-        if cases is None:
-            # A stroke that ended no point has no cases, which is a zero if the team's endings are known at all.
-            kind, _, part = statistic.partition("_")
-            counted = part and (kind, team) in self._cases and any((statistic, other) in self._cases for other in TEAMS)
-            return Tally([], None) if counted else None
-        return Tally(
-            self._clips.ids(cases.filter("passed")), self._clips.ids(cases) if cases["unit"][0] == "%" else None
-        )
+    def _tallies(self, statistic: str) -> list[Tally | None]:
+        """A count that only one team has cases of is zero for the other."""
+        found, ids = [self._cases.get((statistic, team)) for team in TEAMS], self._clips.ids
+        is_count = any(cases is not None and cases["unit"][0] == "count" for cases in found)
+        missing = Tally([], None) if is_count else None
+        return [
+            missing if cases is None else Tally(ids(cases.filter("passed")), None if is_count else ids(cases))
+            for cases in found
+        ]
