@@ -1,0 +1,25 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+Format = Literal["csv", "xlsx", "json", "tracknet", "cvat", "sportscode", "webvtt"]
+
+
+def export(
+    folder: Annotated[Path, typer.Argument(help="A match folder.")],
+    out: Annotated[Path, typer.Option(help="The file to write: .csv, .xlsx, .json, .xml or .vtt.")],
+    format: Annotated[
+        Format | None,
+        typer.Option(help="Needed for TrackNet and for XML; else the suffix tells.", case_sensitive=False),
+    ] = None,
+    table: Annotated[
+        list[str] | None,
+        typer.Option(help="statistics, points, rallies, shots, events, courts, players or frames. Repeat for more."),
+    ] = None,
+) -> None:
+    """Write a match for a spreadsheet, a labelling tool, an analysis program or a video player."""
+    from rallysdk.export import export
+    from rallysdk.timeline.folder import MatchFolder
+
+    typer.echo(f"Export: {export(MatchFolder(folder).read(), out, format=format, tables=table or ())}")

@@ -1,0 +1,155 @@
+"""The matches under a folder: which are whole, which are copies, and who is who across them."""
+
+import datetime
+import os
+import unicodedata
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from rallysdk.errors import MatchFolderError
+from rallysdk.timeline.folder import MatchFolder, match_folders
+from rallysdk.timeline.schemas import FRAMES, MATCH_ID, PLAYERS, TABLES
+from rallysdk.timeline.table import Column, Table
+from rallysdk.timeline.timeline import About
+
+LINEUPS = Table(
+    "lineups",
+    "a player in a match",
+    {
+        **MATCH_ID,
+        "player": Column(pl.String, "Their one name in the season"),
+        "recorded_as": Column(pl.String, "Their name in the match's own files"),
+        "named": Column(pl.Boolean, "Whether that is a given name, and not a default one"),
+        "team": Column(pl.String, "`near` or `far`: the end where they start the video"),
+        "hand": Column(pl.String, "`left` or `right`; null if unknown"),
+        "partner": Column(pl.String, "In doubles, who they played with"),
+        "opponent": Column(pl.String, "Who they played against; a pair as `Bea / Di`"),
+    },
+)
+_UNNAMED = {f"{end} player{number}" for end in ("near", "far") for number in ("", " 1", " 2")}
+_PARQUET_END = b"PAR1"
+
+
+@dataclass(frozen=True)
+class Stored:
+    folder: Path
+    label: str
+    """The folder's path within the season."""
+    about: About
+    date: datetime.date | None
+    files: dict[str, str]
+    """By table."""
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    matches: list[Stored]
+    """By date, and those without one last."""
+    damaged: list[str]
+    """What is wrong with each folder that cannot be read."""
+    copies: list[str]
+    """Which folders are passed over, and for which."""
+
+
+def catalogue(root: Path) -> Catalogue:
+    if not root.is_dir():
+        raise MatchFolderError(f"{root} is not a folder. Give the one that holds the match folders.")
+    if not (folders := match_folders(root)):
+        raise MatchFolderError(f"{root} holds no finished match. Make some with `rally batch VIDEOS --out DIR`.")
+    by_id, damaged, present = defaultdict[str, list[Stored]](list), [], set(folders)
+    for folder in folders:
+        short = folder.with_suffix("") if folder.suffix == ".rally" else folder
+        label = root.resolve().name.removesuffix(".rally") if folder == root else None
+        try:
+            stored = _Glanced(folder).stored(
+                label or (folder if short in present else short).relative_to(root).as_posix()
+            )
+            by_id[stored.about.match_id].append(stored)
+        except MatchFolderError as error:
+            damaged.append(str(error))
+    matches, copies = [], []
+    for same in by_id.values():
+        matches.append(best := max(same, key=_completeness))
+        copies += [
+            f"{one.label} has the same video as {best.label}, which is counted." for one in same if one is not best
+        ]
+    return Catalogue(sorted(matches, key=lambda match: match.date or datetime.date.max), damaged, copies)
+
+
+def person(name: str) -> str:
+    """What all spellings of a name have in common, whatever their letter case, spacing or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split())
+
+
+def lineups(matches: Sequence[Stored]) -> pl.DataFrame:
+    """`LINEUPS`. A person goes by their commonest spelling, and a default name gets the match's label after it."""
+    counts = Counter(player.name for match in matches for player in match.about.players)
+    ranked = sorted(counts, key=lambda name: (counts[name], not (name.islower() or name.isupper())))
+    spellings = {person(name): " ".join(unicodedata.normalize("NFC", name).split()) for name in ranked}
+    return LINEUPS.from_rows(row for match in matches for row in _lineup(match, spellings))
+
+
+def _lineup(match: Stored, spellings: dict[str, str]) -> Iterator[dict[str, object]]:
+    players = match.about.players
+    people = [person(player.name) for player in players]
+    names = {}
+    for player, key in zip(players, people, strict=True):
+        apart = people.count(key) > 1  # two people in one match, told apart by spelling alone
+        names[player] = (
+            f"{player.name} ({match.label})" if key in _UNNAMED else player.name if apart else spellings[key]
+        )
+    for player, key in zip(players, people, strict=True):
+        partners = [name for other, name in names.items() if other.starts == player.starts and other is not player]
+        yield {
+            "match_id": match.about.match_id,
+            "player": names[player],
+            "recorded_as": player.name,
+            "named": key not in _UNNAMED,
+            "team": player.starts,
+            "hand": player.hand,
+            "partner": " / ".join(partners) or None,
+            "opponent": " / ".join(name for other, name in names.items() if other.starts != player.starts) or None,
+        }
+
+
+def _completeness(match: Stored) -> tuple[int, int, int, bool]:
+    about = match.about
+    named = sum(person(player.name) not in _UNNAMED for player in about.players)
+    return about.corrections, named, about.source.frames, match.date is not None
+
+
+class _Glanced(MatchFolder):
+    """Checks a folder without reading its per-frame tables, which are too large to read for a whole season."""
+
+    def stored(self, label: str) -> Stored:
+        about, checksums = self._manifest()
+        files = {table.name: self._file(table) for table in TABLES}
+        if not all(_looks_whole(files[table.name], table, checksums.get(table.file_name)) for table in TABLES):
+            about = self.read().about  # names the damage, unless a writer was just replacing the files
+        try:
+            (files[FRAMES.name] + (about.event or "")).encode()
+            return Stored(
+                self.path, label, about, datetime.date.fromisoformat(about.date) if about.date else None, files
+            )
+        except ValueError as error:
+            raise MatchFolderError(f"{self.path} has a name, an event or a date that cannot be read.") from error
+
+    def _file(self, table: Table) -> str:
+        pending = self._pending(table.file_name)
+        return os.fspath((pending if pending.is_file() else self.path / table.file_name).absolute())
+
+
+def _looks_whole(file: str, table: Table, checksum: int | None) -> bool:
+    try:
+        with Path(file).open("rb") as stream:
+            if checksum is not None and table is not FRAMES and table is not PLAYERS:
+                return zlib.crc32(stream.read()) == checksum
+            stream.seek(-len(_PARQUET_END), os.SEEK_END)
+            return stream.read() == _PARQUET_END
+    except OSError:
+        return False

@@ -1,0 +1,118 @@
+"""SQL in a DuckDB that can read a season's tables and nothing else."""
+
+import glob
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
+from typing import NamedTuple, cast
+
+import duckdb
+import polars as pl
+from duckdb.sqltypes import DuckDBPyType
+
+from rallysdk.errors import QueryError
+
+BATCH_ROWS = 20_000
+_CLOSED = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "allow_persistent_secrets": False,
+    "python_enable_replacements": False,
+}
+_QUERY = re.compile(r"[\s(]*(select|with|from|pivot)\b", re.IGNORECASE)
+_KEPT = {"boolean", "float", "double", "varchar", "date", "time", "timestamp"}
+_KEPT |= {sign + name for sign in ("", "u") for name in ("tinyint", "smallint", "integer", "bigint")}
+_CASTS = {"hugeint": "BIGINT", "decimal": "DOUBLE"}
+"""Any type that is neither kept nor listed here becomes text, which every kind of file can hold."""
+
+
+class Files(NamedTuple):
+    """A table that is stored as a file for each match."""
+
+    paths: Sequence[str]
+    name_columns: Sequence[str]
+    """Those that hold a player's name."""
+
+
+class Tables(NamedTuple):
+    stored: Mapping[str, Files]
+    labels: pl.DataFrame
+    """The columns that each stored row gets, by `match_id`."""
+    lineups: pl.DataFrame
+    derived: Mapping[str, Callable[[], pl.DataFrame]]
+    """Made only for a query that names them."""
+
+
+def answer(sql: str, tables: Tables) -> Iterator[pl.DataFrame]:
+    """In batches, at least one."""
+    with tempfile.TemporaryDirectory(prefix="rally-query-") as spill:
+        try:
+            with closing(duckdb.connect(config={**_CLOSED, "temp_directory": spill})) as database:
+                _check(database, sql)
+                _declare(database, sql, tables)
+                reader = _portable(database.sql(sql)).to_arrow_reader(BATCH_ROWS)
+                yield pl.DataFrame(next(reader, reader.schema.empty_table()))
+                yield from map(pl.DataFrame, reader)
+        except duckdb.PermissionException as error:
+            raise QueryError("A query reads only the season's tables, and no other file.") from error
+        except (duckdb.Error, OSError, UnicodeError) as error:  # one that comes midway arrives as an OSError
+            names = ", ".join([*tables.derived, "lineups", *tables.stored])
+            raise QueryError(
+                f"{str(error).strip()}\nThe tables are {names}; `DESCRIBE shots` lists columns."
+            ) from error
+
+
+def _check(database: duckdb.DuckDBPyConnection, sql: str) -> None:
+    """DuckDB gives anything with a PIVOT in it a type of its own, a COPY too."""
+    kinds = [statement.type.name for statement in database.extract_statements(sql)]
+    if kinds != ["SELECT"] and not (kinds == ["MULTI"] and _QUERY.match(sql)):
+        raise QueryError('Give one query that only reads, such as "SELECT player, count(*) FROM shots GROUP BY ALL".')
+
+
+def _declare(database: duckdb.DuckDBPyConnection, sql: str, tables: Tables) -> None:
+    stored = tables.stored
+    patterns = {name: [glob.escape(path) for path in files.paths] for name, files in stored.items()}
+    allowed = {path for name, files in stored.items() for path in (*files.paths, *patterns[name])}
+    database.execute("SET allowed_paths = ?", [list(allowed)])
+    database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
+    database.execute("CREATE SCHEMA season")
+    database.from_arrow(tables.labels.to_arrow()).create("season.labels")
+    database.from_arrow(tables.lineups.to_arrow()).create("lineups")
+    for name, make in tables.derived.items():
+        if name in sql.lower():
+            database.register(name, make())
+        else:  # for SHOW TABLES to list
+            database.execute(f"CREATE VIEW {name} AS SELECT error('Name {name} in the query to read it') AS not_read")
+    for name, (_, columns) in stored.items():
+        database.read_parquet(patterns[name], hive_partitioning=False).query(
+            "stored", _with_names(columns)
+        ).create_view(name)
+    database.execute("SET lock_configuration = true")
+
+
+def _with_names(columns: Sequence[str]) -> str:
+    replaced = ", ".join(f"coalesce(of_{name}.player, stored.{name}) AS {name}" for name in columns)
+    joins = (
+        f"LEFT JOIN lineups of_{name} ON of_{name}.match_id = stored.match_id AND of_{name}.recorded_as = stored.{name}"
+        for name in columns
+    )
+    return (
+        f"SELECT stored.* {f'REPLACE ({replaced})' * bool(columns)}, {'of_player.opponent,' * ('player' in columns)}"
+        f" labels.* EXCLUDE (match_id) FROM stored LEFT JOIN season.labels USING (match_id) {' '.join(joins)}"
+    )
+
+
+def _portable(rows: duckdb.DuckDBPyRelation) -> duckdb.DuckDBPyRelation:
+    """With types that any file can hold, and no two columns of one name."""
+    rows = rows.project("*")
+    numbered = enumerate(zip(rows.columns, rows.types, strict=True), 1)
+    return rows.project(*(duckdb.SQLExpression(f"#{n}").cast(_plain(kind)).alias(name) for n, (name, kind) in numbered))
+
+
+def _plain(kind: DuckDBPyType) -> DuckDBPyType:
+    if kind.id in ("list", "array"):
+        return duckdb.list_type(_plain(cast(DuckDBPyType, kind.children[0][1])))
+    if kind.id == "struct":
+        return duckdb.struct_type({name: _plain(cast(DuckDBPyType, part)) for name, part in kind.children})
+    return kind if kind.id in _KEPT else duckdb.dtype(_CASTS.get(kind.id, "VARCHAR"))

@@ -1,0 +1,1 @@
+"""The season's report: its matches, and each player's trends and scouting page."""
