@@ -104,15 +104,13 @@ class Match:
         """Cut every rally, or the `selection`: into one reel if `out` ends in .mp4, or else into that folder."""
         from rallysdk.footage.clips import write_clips
 
-        return write_clips(
-            self.timeline, Path(out), selection, annotated=annotated, mph=units == "mph", video=as_paths(video)
-        )
+        return write_clips(self.timeline, Path(out), selection, annotated=annotated, units=units, video=as_paths(video))
 
     def overlay(self, path: StrPath, *, units: Units = "kmh", video: StrPaths | None = None) -> Path:
         """Write the video with all that was found drawn on it, as MP4."""
         from rallysdk.footage.clips import write_overlay
 
-        return write_overlay(self.timeline, Path(path), mph=units == "mph", video=as_paths(video))
+        return write_overlay(self.timeline, Path(path), units=units, video=as_paths(video))
 
     def export(self, path: StrPath, *, format: str | None = None, tables: Sequence[str] = ()) -> Path:
         """Write one of the formats in docs/exports.md: without `format`, the one that the suffix stands for."""

@@ -147,7 +147,7 @@ class _Play:
 
     def _read(self, after_s: float, until_s: float) -> tuple[str | None, Views, Roster, Stretch]:
         courts = [self.court | {"frame": 0}, *(row for part in self.parts for row in part["courts"])]
-        near = [part | {"courts": []} for part in self.parts if _end_s(part) > after_s - BEHIND_S]
+        near: list[Rows] = [part | {"courts": []} for part in self.parts if _end_s(part) > after_s - BEHIND_S]
         seen = as_seen([{"courts": courts}, *near])
         name = self.declared_sport or next(reversed(seen.courts["sport"].drop_nulls().to_list()), None)
         sport, clock = SPORTS.get(name or ""), with_takes(seen.frames)
