@@ -65,13 +65,14 @@ class Cutter:
             for path, own in itertools.groupby(frames, lambda item: parts[item[0]][0]):
                 with writing_video(path, self.size, self._video.fps, tags, sound=sound.exists) as writer:
                     for number, frame, duration_s in own:
-                        pieces.setdefault(number, Chapter(str(path.resolve()), frame.time_s, round(writer.time_s, 6)))
+                        if number not in pieces:
+                            pieces[number] = Chapter(str(path.resolve()), frame.time_s, round(writer.time_s, 6))
                         picture = frame.crop(frame.whole, self.size)
                         if paint:
                             paint(picture, frame.time_s)
                         writer.add(picture, duration_s)
-                        if frame.stamp and (count := writer.samples_due):
-                            writer.add_sound(sound.read(frame.stamp, count))
+                        for samples in sound.read(frame.stamp, writer.samples_due) if frame.stamp else ():
+                            writer.add_sound(samples)
                         self._done_s += duration_s
                         if self._progress:
                             self._progress(min(self._done_s, self._total_s), self._total_s)

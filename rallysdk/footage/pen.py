@@ -59,4 +59,4 @@ class Pen:
 
 
 def _fine(pixels: Floats) -> Picture:
-    return np.round(np.clip(pixels, -1e4, 1e4) * 2**_FINE).astype(np.int32)
+    return np.asarray(np.round(np.clip(pixels, -1e4, 1e4) * 2**_FINE), np.int32)

@@ -33,7 +33,8 @@ class Clip(NamedTuple):
 class Selection:
     """All the conditions must hold, and one of each condition's values. Letter case does not matter.
 
-    `player`, `stroke` and `outcome` choose among the shots that the report counts, or with `whole_rallies` the rallies that have one.
+    `player`, `stroke` and `outcome` choose among the shots that the report counts, or with `whole_rallies`
+    the rallies that have one.
     """
 
     rallies: Numbers | None = None

@@ -2,15 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from pathlib import Path
 from typing import Self
 
-import av
 import numpy as np
 
 from rallysdk.arrays import Picture
-from rallysdk.output import drafting
 from rallysdk.simulate.athletes import Athlete, athletes
 from rallysdk.simulate.cameras import broadcast_camera
 from rallysdk.simulate.figures import Kit, draw_ball, draw_figure
@@ -21,6 +18,7 @@ from rallysdk.simulate.scene import Venue, draw_court
 from rallysdk.sports import Sport
 from rallysdk.sports.camera import Camera
 from rallysdk.video.reader import SIMULATED_TAG
+from rallysdk.video.writer import writing_video
 
 SHUTTER_S = 1 / 200
 KITS = (
@@ -114,10 +112,7 @@ class Film:
 
     def write(self, path: Path, fps: int = 30) -> None:
         """As H.264, tagged so that its analysis and report say that it is simulated."""
-        with drafting(path) as draft, av.open(f"file:{draft}", "w") as container:
-            container.metadata["comment"] = SIMULATED_TAG
-            stream = container.add_stream("libx264", Fraction(fps), {"preset": "veryfast", "crf": "20"})
-            stream.width, stream.height = self.camera.width_px, self.camera.height_px
+        size = self.camera.width_px, self.camera.height_px
+        with writing_video(path, size, fps, {"comment": SIMULATED_TAG}) as writer:
             for picture in self.pictures(fps):
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
-            container.mux(stream.encode())
+                writer.add(picture, 1 / fps)

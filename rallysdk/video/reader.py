@@ -66,7 +66,7 @@ class Video:
 
     def excerpts(self, spans_s: Iterable[tuple[float, float]]) -> Generator[tuple[int, Frame, float]]:
         """The frames from each start up to each end, for spans in order that do not overlap. Each comes with its
-        span's number and the seconds until the next frame.
+        span's number and the seconds that it stays on show.
         """
         with ExitStack() as opened:
             frame, frames = None, self.frames()
@@ -78,7 +78,10 @@ class Video:
                 while frame is not None and frame.time_s < end_s - EXACT_S:
                     following = next(frames, None)
                     if frame.time_s >= start_s - EXACT_S:
-                        yield number, frame, following.time_s - frame.time_s if following else 1 / self.fps
+                        until_s = (
+                            min(following.time_s, end_s + 1 / self.fps) if following else frame.time_s + 1 / self.fps
+                        )
+                        yield number, frame, until_s - frame.time_s
                     frame = following
 
     def _files_from(self, time_s: float) -> list[VideoFile]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -23,15 +24,15 @@ TRIED_PACKETS = 20
 SILENCE = np.zeros((2, 0), np.float32)
 
 
-def sound_track(path: Path) -> int | None:
+def _sound_track(path: Path) -> int | None:
     """The number of a file's first track of sound that decodes."""
     with open_container(path) as container:
         numbers = [stream.index for stream in container.streams.audio if stream.codec_context is not None]
     for number in numbers:
         with open_container(path) as container:
-            for _, packet in zip(range(TRIED_PACKETS), packets(container.streams[number]), strict=False):
-                if next(_decoded(packet), None):
-                    return number
+            tried = islice(packets(container.streams[number]), TRIED_PACKETS)
+            if any(next(_decoded(packet), None) for packet in tried):
+                return number
     return None
 
 
@@ -40,7 +41,7 @@ class Sound(ExitStack):
 
     def __init__(self, *paths: Path) -> None:
         super().__init__()
-        self._numbers = {path: sound_track(path) for path in paths}
+        self._numbers = {path: _sound_track(path) for path in paths}
         self._path: Path | None = None
         self._track: _Track | None = None
 
@@ -48,13 +49,17 @@ class Sound(ExitStack):
     def exists(self) -> bool:
         return any(number is not None for number in self._numbers.values())
 
-    def read(self, stamp: Stamp, count: int) -> Floats:
-        """`count` stereo samples (2, count) from a frame's moment on, silent where the file has none."""
+    def read(self, stamp: Stamp, count: int) -> Iterator[Floats]:
+        """`count` samples from a frame's moment on, in stereo blocks (2, n); silent where the file has none."""
         if stamp.path != self._path:
             self.close()
             self._path, number = stamp.path, self._numbers[stamp.path]
             self._track = None if number is None else _Track(self.enter_context(open_container(stamp.path)), number)
-        return self._track.read(stamp, count) if self._track else np.zeros((2, count), np.float32)
+        for second, done in enumerate(range(0, count, RATE_HZ)):
+            block = np.zeros((2, min(RATE_HZ, count - done)), np.float32)
+            if self._track:
+                self._track.fill(block, stamp._replace(seconds=stamp.seconds + second))
+            yield block
 
 
 class _Track:
@@ -64,12 +69,12 @@ class _Track:
         self._blocks = self._read_blocks()
         self._restarts, self._start_s, self._held = 0, float("-inf"), SILENCE
 
-    def read(self, stamp: Stamp, count: int) -> Floats:
+    def fill(self, samples: Floats, stamp: Stamp) -> None:
         asked_s, self._wanted = self._wanted[1], (stamp.restarts, stamp.seconds)
         far = stamp.seconds - max(asked_s, self._start_s) > 4 * WARM_UP_S
         if far and not may_restart(self._stream) and seek(self._stream, stamp.seconds - WARM_UP_S):
             self._blocks, self._held = self._read_blocks(), SILENCE
-        samples, done = np.zeros((2, count), np.float32), 0
+        count, done = samples.shape[1], 0
         while done < count and self._hold() and self._restarts <= stamp.restarts:
             late_s = self._start_s - stamp.seconds - done / RATE_HZ
             if self._restarts < stamp.restarts:
@@ -80,8 +85,8 @@ class _Track:
                 self._take(round(-late_s * RATE_HZ))
             else:
                 taken = self._take(count - done)
-                samples[:, done : (done := done + taken.shape[1])] = taken
-        return samples
+                samples[:, done : done + taken.shape[1]] = taken
+                done += taken.shape[1]
 
     def _hold(self) -> bool:
         """Have samples at hand, unless there are no more."""

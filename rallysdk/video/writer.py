@@ -26,7 +26,7 @@ class VideoWriter:
 
     def __init__(self, container: OutputContainer, size: tuple[int, int], fps: float, *, sound: bool) -> None:
         # Without B-frames, stored order is shown order, and every player agrees on the timestamps.
-        options = {"preset": "veryfast", "crf": "18", "bf": "0", "g": str(max(1, round(fps * KEYFRAME_EVERY_S)))}
+        options = {"preset": "veryfast", "crf": "20", "bf": "0", "g": str(max(1, round(fps * KEYFRAME_EVERY_S)))}
         self._video = video = container.add_stream("libx264", Fraction(fps).limit_denominator(1001), options)
         video.width, video.height = size
         video.time_base = video.codec_context.time_base = Fraction(1, TICKS_A_SECOND)

@@ -1,5 +1,6 @@
 """Clips, reels and the playable copy, cut from numbered pictures with beeps."""
 
+import os
 import shutil
 from dataclasses import replace
 
@@ -69,6 +70,14 @@ def test_each_rally_gets_a_whole_file_even_where_they_overlap(tmp_path):
     assert [beeps_in(path) for path in clips] == [pytest.approx(s, abs=0.02) for s in ([2, 4], [0.5, 2.5], [1, 3])]
 
 
+def test_a_gap_holds_the_picture_and_keeps_the_sound_in_step(tmp_path):
+    paths = whole(tmp_path, times_s=[time_s for time_s in STEADY_S if not 1.5 < time_s < 5])
+    for last_s, length_s, beeps_s in ((3, 4.53, [2, 4]), (5, 6.5, [2, 4, 6])):
+        (clip,) = write_clips(with_rallies(paths, (0, last_s)), tmp_path / "out")
+        assert Video(clip).duration_s == pytest.approx(length_s, abs=0.01)
+        assert beeps_in(clip) == pytest.approx(beeps_s, abs=0.02)
+
+
 def test_the_first_sound_that_decodes_is_taken(tmp_path):
     (source,) = whole(tmp_path, "mov")
     with av.open(str(source)) as old, av.open(str(tmp_path / "b.mov"), "w") as new:
@@ -104,6 +113,7 @@ def test_footage_is_at_most_1080p_with_even_sides(tmp_path, size, expected):
     assert Video(tmp_path / "copy.mp4").size == expected
 
 
+@pytest.mark.skipif(not (shutil.which("chromium") or os.environ.get("CI")), reason="Chromium is not on PATH")
 def test_a_browser_shows_the_playable_copy_frame_for_frame(tmp_path):
     timeline = with_rallies(whole(tmp_path, "mkv", VARIABLE_S, codec="libx265"), *RALLIES_S)
     pieces = write_playable(timeline, copy := tmp_path / "copy.mp4")

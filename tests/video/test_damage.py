@@ -199,4 +199,4 @@ def test_any_damage_gives_frames_in_order_or_a_clear_error(sample, changes, kept
     assert all(frame.time_s > 2.49 for frame in later)
     assert frames[-1].rgb().shape[1::-1] == video.size
     with Sound(path) as sound:
-        assert all(np.isfinite(sound.read(frame.stamp, 1600)).all() for frame in frames)
+        assert all(np.isfinite(block).all() for frame in frames for block in sound.read(frame.stamp, 1600))

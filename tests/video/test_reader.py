@@ -34,7 +34,7 @@ def test_a_rotation_flag_is_applied_once(tmp_path, rotation, mirrored):
 @pytest.mark.parametrize("transfer", [HLG, PQ])
 def test_hdr_is_tone_mapped_to_ordinary_colours(tmp_path, transfer):
     picture = np.array([[(40, 90, 160), (170, 80, 50), (60, 130, 70), (128, 128, 128), (255, 255, 255)]], np.uint8)
-    path = write_video(tmp_path / "a.mp4", [picture.repeat(64, 0).repeat(32, 1)], codec="libx265", hdr=transfer)
+    path = write_video(tmp_path / "a.mp4", [picture.repeat(64, 0).repeat(32, 1)] * 5, codec="libx265", hdr=transfer)
     frame = next(Video(path).frames())
     colours = frame.rgb()[32, 16::32]
     np.testing.assert_allclose(colours[:4], picture[0, :4], atol=6)
