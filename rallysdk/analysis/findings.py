@@ -207,7 +207,7 @@ def _records(evidence: Evidence) -> Iterator[Finding]:
         _, most = max(hit.group_by("player", maintain_order=True), key=lambda pair: len(pair[1]), default=(None, hit))
         if len(most) >= MIN_COUNT:
             headline = f"{verb} {len(most)} of the match’s {len(hit)} {name}"
-            yield Finding(most["player"][0], most["team"][0], headline, "A count, not yet a pattern.", most)
+            yield Finding(most["player"][0], most["team"][0], headline, "A plain count, which may be chance.", most)
 
 
 def _sure(cases: pl.DataFrame) -> pl.Series:

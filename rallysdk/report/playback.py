@@ -70,7 +70,7 @@ def pack_spans(timeline: Timeline, spans_s: Sequence[Span]) -> list[str]:
     """Each span's frames, players, courts and events, as JSON that is deflated and in base 64."""
     if not spans_s:
         return []
-    starts_s, ends_s = np.transpose(spans_s)
+    starts_s, ends_s = (np.array(times_s, float) for times_s in zip(*spans_s, strict=True))
     frames = (
         timeline.frames.filter(pl.col("time_s").is_between(starts_s.min() - 1, ends_s.max() + 1))
         .select("frame", "time_s", "ball_x", "ball_y", inferred=pl.col("ball_source").eq_missing("inferred"))

@@ -7,7 +7,7 @@ class RallyScreen {
     this.pieces = this.files.flatMap((file) => file.pieces.map((piece) => ({ ...piece, file })));
     const shown = (_, { mediaTime }) => {
       video.requestVideoFrameCallback(shown);
-      this.firstFrame?.(mediaTime);
+      if (video.readyState) this.firstFrame?.(mediaTime); // not a late frame of the file before
       if (this.live) on.frame(this.matchTime(mediaTime));
     };
     video.requestVideoFrameCallback(shown);
