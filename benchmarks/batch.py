@@ -45,12 +45,12 @@ def play(sport: str, frames: int, size: tuple[int, int]) -> Iterable[Picture]:
     return itertools.islice(itertools.chain.from_iterable(film.pictures(FPS) for film in films), frames)
 
 
-def start(videos: Path, out: Path, *options: str) -> psutil.Popen:
-    command = [shutil.which("rally"), "batch", videos, "--out", out, "--device", "cpu", *options]
+def start(videos: Path, out: Path) -> psutil.Popen:
+    command = [shutil.which("rally"), "batch", videos, "--out", out, "--device", "cpu"]
     return psutil.Popen(command, stdout=subprocess.DEVNULL)
 
 
-def timed(videos: Path, out: Path, *options: str) -> tuple[float, float]:
+def timed(videos: Path, out: Path) -> tuple[float, float]:
     """Seconds on the clock, and of processor time."""
 
     def used_s() -> float:
@@ -58,7 +58,7 @@ def timed(videos: Path, out: Path, *options: str) -> tuple[float, float]:
         return times.children_user + times.children_system
 
     began, used = time.perf_counter(), used_s()
-    if start(videos, out, *options).wait():
+    if start(videos, out).wait():
         sys.exit("rally batch failed")
     return time.perf_counter() - began, used_s() - used
 
@@ -88,12 +88,12 @@ def kills(root: Path) -> bool:
     write(videos / "long.mp4", play("tennis", 2 * CHUNK_FRAMES + 300, (960, 540)))
     for number, sport in enumerate([*SPORTS] * 2):
         write(videos / f"{number}.mp4", play(sport, 200 + 50 * number, (960, 540)))
-    clean_s, _ = timed(videos, root / "clean", "--jobs", "2")
+    clean_s, _ = timed(videos, root / "clean")
     expected, chunks, runs, same, orphans = tables(root / "clean"), Counter[str](), 0, 0, 0
     while chunks.total() < KILLS:
         out, runs = root / f"run{runs}", runs + 1
         while True:
-            batch = start(videos, out, "--jobs", "2")
+            batch = start(videos, out)
             try:
                 if batch.wait(rng.uniform(0, 0.7 * clean_s) if chunks.total() < KILLS else None):
                     sys.exit("rally batch failed")

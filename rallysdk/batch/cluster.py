@@ -1,15 +1,20 @@
 """Workers on a Ray cluster. Each Ray task drives a worker process, so crashes and hangs end as they do locally."""
 
+import math
 import os
+import re
+import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from urllib.parse import urlsplit
 
 from rallysdk.batch.machine import CORES_PER_JOB, share
 from rallysdk.batch.process import ProcessWorker
 from rallysdk.batch.task import Ending, Task, Worker, WorkerLost
 from rallysdk.errors import SettingsError
 
+CONNECT_WITHIN_S = 10
 RAY_ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_AUTH_MODE": "token",
@@ -23,7 +28,7 @@ _node_workers: dict[tuple[int, str | None], ProcessWorker] = {}
 @contextmanager
 def ray_workers(address: str, jobs: int | None, tasks: int, device: str) -> Iterator[tuple[list[Worker], int]]:
     """The workers, and the cores that each may use. An app's own connection to Ray is used, and left open."""
-    if address == "local":
+    if not re.fullmatch(r"auto|[^/]+:\d+", address):  # given `local`, Ray would start a cluster
         raise SettingsError("--ray takes a running cluster's HOST:PORT, or `auto`. On one machine, use --jobs.")
     for name, value in RAY_ENVIRONMENT.items():
         os.environ.setdefault(name, value)
@@ -33,6 +38,9 @@ def ray_workers(address: str, jobs: int | None, tasks: int, device: str) -> Iter
         raise SettingsError("A cluster needs Ray. Install it with `pip install 'rallysdk[ray]'`.") from error
     if ours := not ray.is_initialized():
         try:
+            if address != "auto":  # Ray would go on trying a mistyped address for many minutes
+                place = urlsplit(f"//{address}")
+                socket.create_connection((place.hostname, place.port or 0), CONNECT_WITHIN_S).close()
             ray.init(address, configure_logging=False, log_to_driver=False)
         except Exception as error:  # Ray's errors share no other base
             raise SettingsError(f"The Ray cluster at {address} cannot be joined: {error}") from error
@@ -42,7 +50,7 @@ def ray_workers(address: str, jobs: int | None, tasks: int, device: str) -> Iter
         cores = [int(node.get("CPU", 0)) for node in nodes if node.get("GPU") or not gpus]
         threads = min(CORES_PER_JOB, max(cores)) or CORES_PER_JOB
         jobs = jobs or gpus or max(1, sum(count // threads for count in cores))
-        gpu_share = 1 / -(-jobs // gpus) if gpus else 0
+        gpu_share = 1 / math.ceil(jobs / gpus) if gpus else 0
         # Ray would replay a retried task's messages by their position, so retrying is left to the batch.
         remote = ray.remote(num_cpus=threads, num_gpus=gpu_share, max_calls=0, max_retries=0)(_run_on_node)
         yield [_RayWorker(ray, remote) for _ in range(min(jobs, tasks))], threads

@@ -1,5 +1,6 @@
 """Share this machine's cores and GPUs among workers."""
 
+import math
 import os
 import subprocess
 from collections.abc import Iterator
@@ -19,8 +20,9 @@ def local_workers(jobs: int | None, tasks: int, device: str) -> Iterator[tuple[l
     """The workers, and the cores that each may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     gpus = [] if device == "cpu" else _gpus()
-    jobs = min(tasks, jobs or max(1, len(gpus), min(cores // CORES_PER_JOB, MAX_DEFAULT_JOBS)))
-    threads = max(1, cores // jobs)
+    # One job more uses the cores that the others leave while they start a video or write its report.
+    jobs = min(tasks, jobs or max(len(gpus), min(cores // CORES_PER_JOB + 1, MAX_DEFAULT_JOBS)))
+    threads = math.ceil(cores / jobs)
     yield [ProcessWorker(share(threads, gpus[job % len(gpus)] if gpus else None)) for job in range(jobs)], threads
 
 

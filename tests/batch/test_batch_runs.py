@@ -19,7 +19,7 @@ CPU = rallysdk.Settings(device="cpu")
 
 
 def batch(root, **options):
-    return analyze_folder(root / "season", root / "out", **{"settings": CPU} | options)
+    return analyze_folder(root / "season", root / "out", **{"settings": CPU, "jobs": 1} | options)
 
 
 def test_a_season_from_the_command_line(tmp_path, short_film, stored_match):
@@ -170,6 +170,7 @@ def test_a_bad_model_stops_the_run_with_one_error(tmp_path):
 @pytest.mark.parametrize(
     ("cores", "gpus", "jobs", "tasks", "threads", "expected"),
     [
+        (2, "", None, 50, 1, [None] * 2),
         (8, "", None, 50, 2, [None] * 4),
         (32, "", None, 50, 8, [None] * 4),
         (8, "", None, 1, 8, [None]),

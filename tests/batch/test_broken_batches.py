@@ -40,7 +40,7 @@ def test_a_file_that_crashes_its_process_does_not_stop_the_rest(tmp_path, monkey
     (tmp_path / "season/unplugged.mp4").symlink_to(tmp_path / "nowhere.mp4")
     in_workers(monkeypatch, tmp_path, BAD_FILES)
     monkeypatch.setattr(dispatch, "ATTEMPTS", 2)
-    result = run.analyze_folder(tmp_path / "season", tmp_path / "out", settings=CPU)
+    result = run.analyze_folder(tmp_path / "season", tmp_path / "out", settings=CPU, jobs=1)
     assert [each.video for each in result.outcomes if each.status == "analysed"] == ["good.mp4", "once.mp4"]
     causes = ["KeyError: 'oops'", "ended with status 9", "does not exist"]
     assert all(cause in each.notes[0] for cause, each in zip(causes, result.failed, strict=True))
@@ -92,7 +92,7 @@ def test_a_full_disk_fails_clearly_and_the_next_run_finishes(tmp_path, monkeypat
     season, environment, expected = clean_run
     no_room = "import resource\nresource.setrlimit(resource.RLIMIT_FSIZE, (3000, 3000))\nsys.dont_write_bytecode = True"
     in_workers(monkeypatch, tmp_path, f"{no_room}\n{SHORT_CHUNKS}")
-    result = run.analyze_folder(season, tmp_path / "out", settings=CPU)
+    result = run.analyze_folder(season, tmp_path / "out", settings=CPU, jobs=1)
     assert len(result.failed) == 3 and all("too large" in each.notes[0] for each in result.failed)
     subprocess.run(command(season, "--out", tmp_path / "out", "--device", "cpu"), env=environment, check=True)
     assert tables(tmp_path / "out") == expected

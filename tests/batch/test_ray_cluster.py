@@ -2,6 +2,7 @@
 
 import importlib.util
 import secrets
+import socket
 import subprocess
 import sys
 import tempfile
@@ -13,6 +14,7 @@ from batch_helpers import clip, command, has_ended, tables, wait_for
 from rallysdk.batch.run import analyze_folder
 from rallysdk.errors import SettingsError
 
+needs_ray = pytest.mark.skipif(importlib.util.find_spec("ray") is None, reason="needs the `ray` extra")
 START_RAY = """
 import sys, ray
 started = ray.init("local", num_cpus=4, num_gpus=0, include_dashboard=False, object_store_memory=80_000_000)
@@ -23,8 +25,6 @@ sys.stdin.read()
 
 @pytest.fixture
 def cluster(tmp_path, clean_run):
-    if importlib.util.find_spec("ray") is None:
-        pytest.skip("needs the `ray` extra")
     # Without this file Ray asks the clouds' metadata services where it is, even with its usage statistics off.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as short_path:  # for its sockets
@@ -45,6 +45,7 @@ def cluster(tmp_path, clean_run):
                 process.kill()
 
 
+@needs_ray
 def test_a_killed_ray_worker_ends_in_the_same_tables(tmp_path, clean_run, cluster):
     (season, _, expected), (head, address, environment), out = clean_run, cluster, tmp_path / "out"
     batch = subprocess.Popen(command(season, "--out", out, "--device", "cpu", "--ray", address), env=environment)
@@ -62,6 +63,16 @@ def test_a_killed_ray_worker_ends_in_the_same_tables(tmp_path, clean_run, cluste
     assert has_ended(busy)
     assert tables(out) == expected
     wait_for(lambda: not analysing(), 30)
+
+
+@needs_ray
+def test_an_address_where_nothing_listens_is_refused(tmp_path):
+    season = clip(tmp_path / "season/a.mp4", 1).parent
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        arguments = command(season, "--out", tmp_path / "out", "--ray", f"127.0.0.1:{closed.getsockname()[1]}")
+        ran = subprocess.run(arguments, capture_output=True, text=True, timeout=60)
+    assert ran.returncode == 1 and "cannot be joined" in ran.stderr
 
 
 @pytest.mark.parametrize(("address", "message"), [("local", "use --jobs"), ("127.0.0.1:1", r"rallysdk\[ray\]")])
