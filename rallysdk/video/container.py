@@ -93,7 +93,7 @@ def may_restart(stream: Stream) -> bool:
 
 def packets(stream: Stream) -> Iterator["av.Packet[Any]"]:
     """As far as the file can be read."""
-    with suppress(av.FFmpegError):
+    with suppress(av.FFmpegError, IndexError):  # PyAV raises the latter at the end, if a track appeared midway
         yield from (packet for packet in container_of(stream).demux(stream) if packet.size)
 
 
