@@ -45,8 +45,8 @@ class Review:
     @property
     def unmatched(self) -> list[tuple[Correction, str]]:
         """Those that match nothing any more, each with the reason. They are kept until they are undone."""
-        corrections = self.corrections
-        return [(corrections[entry.index], entry.reason) for entry in self._folder.about().unmatched]
+        reasons = {entry.index: entry.reason for entry in self._folder.about().unmatched}
+        return [(one, reasons[index]) for index, one in enumerate(self.corrections) if index in reasons]
 
     @property
     def set_aside(self) -> int:

@@ -16,6 +16,8 @@ import msgspec
 from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
+from rallysdk.analysis.points import score_match
+from rallysdk.api.match import Match
 from rallysdk.api.review import Review
 from rallysdk.errors import OutputError, RallyError
 from rallysdk.footage.spans import Span
@@ -23,6 +25,7 @@ from rallysdk.report.pages import environment
 from rallysdk.report.playback import pack_spans, player_script
 from rallysdk.review.footage import Footage
 from rallysdk.review.state import page_state
+from rallysdk.sports import SPORTS
 from rallysdk.timeline.corrections import checked
 from rallysdk.timeline.timeline import Timeline
 
@@ -44,6 +47,7 @@ def review_app(folder: Path, footage: Footage, secret: str) -> flask.Flask:
     done, changing = {"share": 0.0}, threading.Lock()
     review = Review(folder, progress=lambda share: done.update(share=share))
     served = review.match.about.source.sha256
+    _rehearse_scoring(review.match)
 
     def timeline() -> Timeline:
         if (now := review.match.timeline).about.source.sha256 != served:
@@ -60,7 +64,9 @@ def review_app(folder: Path, footage: Footage, secret: str) -> flask.Flask:
     @pages.get("/")
     def page() -> str:
         now, template = timeline(), environment().get_template("review/page.html.j2")
-        return template.render(name=now.about.source.name, setup=footage.player_setup(now), player_script=player_script())
+        return template.render(
+            name=now.about.source.name, setup=footage.player_setup(now), player_script=player_script()
+        )
 
     @pages.get("/state")
     def state() -> flask.Response:
@@ -125,6 +131,12 @@ def review_server(folder: Path, footage: Footage, port: int = 0) -> tuple[BaseWS
     with listening:
         server = make_server(LOOPBACK, port, app, threaded=True, request_handler=_Quiet, fd=listening.fileno())
         return server, f"http://{LOOPBACK}:{listening.getsockname()[1]}/{secret}/"
+
+
+def _rehearse_scoring(match: Match) -> None:
+    """The first search of a process works out the rules, which the first correction need not wait for."""
+    if match.sport:
+        score_match(match.events, match.shots, match.rallies, match.about.players, SPORTS[match.sport])
 
 
 def _json(content: object) -> flask.Response:

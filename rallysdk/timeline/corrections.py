@@ -48,6 +48,6 @@ def checked(correction: object) -> Correction:
     """A correction, or its JSON form as a dictionary, with every value verified."""
     try:
         plain = msgspec.json.encode(correction, enc_hook=lambda number: number.tolist())
-        return msgspec.json.decode(plain, type=Correction)  # type: ignore[no-any-return]
+        return msgspec.json.decode(plain, type=Correction)
     except (msgspec.MsgspecError, ValueError, TypeError, AttributeError, RecursionError) as error:
         raise CorrectionError(f"That is not a correction: {error}.") from error

@@ -7,7 +7,8 @@ import pytest
 
 import rallysdk
 from rallysdk.errors import MatchFolderError, OutputError
-from rallysdk.timeline.folder import MatchFolder
+from rallysdk.timeline.folder import MatchFolder, match_folders
+from rallysdk.timeline.reference import unit
 from rallysdk.timeline.schemas import TABLES
 
 
@@ -29,7 +30,7 @@ def test_each_table_is_stored_as_declared(stored_match, table):
     assert not any(column.is_nan().any() for column in rows if column.dtype.is_float())
 
 
-@pytest.mark.parametrize("survived", range(len(TABLES) + 3))
+@pytest.mark.parametrize("survived", [0, 1, 2, len(TABLES), len(TABLES) + 4])
 def test_a_writer_that_dies_leaves_the_old_timeline_or_the_new(folder, short_film, analyzer, monkeypatch, survived):
     moves = iter(range(survived))
 
@@ -44,10 +45,10 @@ def test_a_writer_that_dies_leaves_the_old_timeline_or_the_new(folder, short_fil
     with monkeypatch.context() as patch:
         patch.setattr(Path, "rename", dying(Path.rename))
         patch.setattr(Path, "replace", dying(Path.replace))
-        try:
+        with pytest.raises(KeyboardInterrupt):
             analyzer.analyze(short_film[1], out=folder, near="Cy", far="Di")
-        except KeyboardInterrupt:
-            assert survived < len(TABLES) + 2
+    for table in TABLES:
+        assert list(folder.rglob(table.file_name)) == [folder / table.file_name]
     assert names(folder) == ({"Cy", "Di"} if survived else {"Ann", "Bo"})
     analyzer.analyze(short_film[1], out=folder, near="Ed", far="Flo")
     assert names(folder) == {"Ed", "Flo"}
@@ -94,3 +95,23 @@ def test_damage_is_named(folder, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:200])
     with pytest.raises(MatchFolderError, match=f"{name} is .*damaged"):
         rallysdk.load(folder)
+
+
+def test_match_folders_are_found_once_and_only_when_finished(folder, tmp_path):
+    deep = Path(shutil.copytree(folder, tmp_path / "2026" / "may.rally"))
+    (deep / "match.json").write_text("damaged")
+    shutil.copytree(folder, tmp_path / ".trash" / "old.rally")
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other" / "match.json").write_text("{}")
+    with MatchFolder(tmp_path / "unfinished").writing():
+        assert match_folders(tmp_path) == [deep, folder]
+    assert match_folders(folder) == [folder]
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "expected"),
+    [(0, "ball_x", "px"), (1, "box_top", "px"), (2, "yaw_rad", "rad"), (4, "launch_speed_error_kmh", "km/h"),
+     (4, "hit_frame", "frame"), (4, "flight_s", "s"), (6, "shots", "count"), (6, "confidence", "ratio")],
+)  # fmt: skip
+def test_the_reference_gives_units(table, column, expected):
+    assert unit(column, TABLES[table].schema[column]) == expected

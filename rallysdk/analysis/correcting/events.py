@@ -20,6 +20,7 @@ from rallysdk.analysis.shots import Umpire
 from rallysdk.corrections import AddEvent, DeleteEvent, DropRally
 from rallysdk.errors import CorrectionError
 
+MIN_APART_S = 0.02
 SEEN_WITHIN_S = 0.1
 """An added contact has a place only if the ball was seen this near it."""
 
@@ -85,7 +86,10 @@ class EventEditor:
             for p in draft.contacts
             if p.contact.kind == told.kind and abs(p.time_s - added.time_s) < CONTACT_TOLERANCE_S
         ]
-        if twin := next(iter(alike), None):
+        twin = next(iter(alike), None)
+        if any(abs(p.time_s - added.time_s) < MIN_APART_S for p in draft.contacts if p is not twin):
+            raise CorrectionError("Another contact is at that very time. Delete it first.")
+        if twin:
             added = replace(added, contact=replace(added.contact, serve_score=twin.contact.serve_score))
         if not draft.contacts:
             self._drafts.append(draft)
@@ -147,7 +151,7 @@ class EventEditor:
         }
         flights = []
         for stroke, after in zip_longest(strokes, strokes[1:]):
-            returned, first = after and after.hit, stroke is strokes[0]
+            returned, first = after.hit if after else None, stroke is strokes[0]
             until_s = returned.time_s if returned else math.inf
             settled = any(stroke.hit.time_s < at_s < until_s for at_s in draft.settled_s)
             key = digest(stroke, returned, first, settled)

@@ -64,6 +64,8 @@ class Play:
     """The probability of each `Outcome`, by what was seen."""
     ruling: Outcome | None = None
     """The outcome, if a correction settles it."""
+    winner_told: bool = False
+    """Whether that named the winner. The point then goes to whoever is seen at that end, whatever the rules expect."""
 
     @property
     def weights(self) -> Floats:
@@ -103,7 +105,7 @@ def read_plays(
         pause_s = pieces[0]["start_s"] - plays[-1].rallies[-1]["end_s"] if plays else math.inf
         told = [Outcome(TEAMS.index(winners[piece["rally"]])) for piece in pieces if piece["rally"] in winners]
         chances, ruling = _chances(own, pause_s, sport), told[-1] if told else _by_corrected_call(own, sport)
-        plays.append(Play(pieces, own, served, *_serve(own[0], sport), swapped, chances, ruling))
+        plays.append(Play(pieces, own, served, *_serve(own[0], sport), swapped, chances, ruling, bool(told)))
     return plays
 
 

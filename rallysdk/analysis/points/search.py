@@ -153,6 +153,8 @@ class Search:
         weights[Outcome.FAULT] *= ~faulted
         weights[Outcome.OTHER] = chances[Outcome.OTHER]
         weights *= playing * (names if self._names_tell else 1)
+        if play.winner_told:
+            weights[: Outcome.FAULT] = np.where(misnamed, weights[Outcome.FAR_WINS :: -1], weights[: Outcome.FAULT])
         same = states & ~MISNAMED
         over = ~playing & (states != WARM_UP)
         plays_on = over & (chances[Outcome.OTHER] < 0.5)

@@ -116,7 +116,9 @@ def _point(step: Step, attempts: Sequence[Step], teams: Mapping[str, str], sport
         names = [name for name, starts in teams.items() if starts == TEAMS[team]]
         return next((shot["player"] for shot in seen if shot["player"] in names), names[0] if names else None)
 
-    point: Row = {"confidence": step.confidence, "doubtful": step.confidence < SURE}
+    told = play.ruling if play and play.winner_told else None
+    confidence, winning_end = (step.confidence, step.outcome) if told is None else (1.0, told)
+    point: Row = {"confidence": confidence, "doubtful": confidence < SURE}
     point["winner_corrected"] = bool(play and play.ruling is not None)
     server = before.score.server if before else play.first_end ^ swapped if play and served else None
     if server is not None:
@@ -126,7 +128,7 @@ def _point(step: Step, attempts: Sequence[Step], teams: Mapping[str, str], sport
         named = len(teams) <= len(TEAMS) or served  # in doubles only the serve itself tells the partners apart
         point |= {"server": member(server, shots[:1]) if named else None, "server_team": TEAMS[server]}
         point["service_court"] = None if right is None else "right" if right else "left"
-    if before or step.confidence >= SURE:
+    if before or confidence >= SURE:
         point |= {"winner": member(step.outcome ^ swapped, shots[::-1]), "winner_team": TEAMS[step.outcome ^ swapped]}
     if faults or (play and before) or sport.serve_attempts == 1:
         point["serve_number"] = min(1 + faults, sport.serve_attempts)
@@ -137,14 +139,14 @@ def _point(step: Step, attempts: Sequence[Step], teams: Mapping[str, str], sport
     point |= {"shots": len(shots), "serve_s": play.rallies[0]["start_s"]}
     point |= {name: play.rallies[-1][name] for name in ("rally", "end_frame", "end_s")}
     if "winner" in point:
-        point |= _ending(play, step.outcome, sport)
+        point |= _ending(play, winning_end, sport)
     return point
 
 
 def _ending(play: Play, winning_end: int, sport: Sport) -> Row:
     """Nothing unless what was seen agrees with who won."""
     last, serve = play.shots[-1], play.shots[0]
-    if play.served and winning_end != play.first_end and play.chances[Outcome.FAULT] > play.chances[winning_end]:
+    if play.served and winning_end != play.first_end and _was_fault(play, winning_end, sport):
         return {"ending": "double_fault", "ended_by": serve["player"], "serve_number": sport.serve_attempts}
     won = last["side"] == TEAMS[winning_end]
     if won and len(play.shots) > 1 and play.shots[-2]["call"] == "out":
@@ -154,6 +156,13 @@ def _ending(play: Play, winning_end: int, sport: Sport) -> Row:
     if not won and (last["call"] in ("out", "net") or last["close"]):
         return {"ending": "net" if last["call"] == "net" else "out", "ended_by": last["player"]}
     return {}
+
+
+def _was_fault(play: Play, winning_end: int, sport: Sport) -> bool:
+    if play.ruling is None:
+        return bool(play.chances[Outcome.FAULT] > play.chances[winning_end])
+    missed = sport.serve_attempts > 1 and play.shots[0]["call"] in ("out", "net")
+    return play.ruling == Outcome.FAULT or (missed and not play.shots[-1]["call_corrected"])
 
 
 def _tallies(verdict: Verdict) -> Iterator[Row]:

@@ -1,0 +1,145 @@
+import os
+import shutil
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from rallysdk import corrections as fix
+from rallysdk.api.review import Review
+from rallysdk.review.footage import Footage
+from rallysdk.review.server import review_server
+
+expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome", "chrome"))), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser):
+    """Opens a folder's page. Any outside request fails the test, as does any error but a refusal or a lost video."""
+    faults = []
+
+    def open_page(folder, footage=None, width=1400):
+        server, address = review_server(folder, footage or Footage())
+        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+        stack.callback(server.shutdown)
+        page = stack.enter_context(browser.new_page(viewport={"width": width, "height": 900}))
+        expected = ["status of 422", *["status of 404"] * (footage is None)]
+        page.on("console", lambda line: any(text in line.text for text in expected) or faults.append(line.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda sent: sent.url.startswith((address, "data:", "blob:")) or faults.append(sent.url))
+        page.goto(address)
+        expect(page.locator("#decision h2")).to_be_visible()
+        return page
+
+    with ExitStack() as stack:
+        yield open_page
+    assert faults == []
+
+
+def saved(page, text):
+    expect(page.locator("#status.saved")).to_contain_text(text)
+
+
+def test_a_call_is_changed_by_keyboard_over_the_video_and_undone(show, stored_match, short_film, tmp_path):
+    folder = Path(shutil.copytree(stored_match, tmp_path / "match"))
+    page, match = show(folder, Footage([short_film[1]])), Review(folder).match
+    page.locator(".events .hit .time").last.click()
+    page.wait_for_function(f"() => page.player.screen.live && page.player.frame === {match.shots['hit_frame'][-1]}")
+    page.keyboard.press("x")
+    saved(page, "Called out")
+    expect(page.locator(".outcome")).to_have_text("Out by Ann. Settled by you.")
+    expect(page.locator("#standing strong")).to_have_text("0-1")
+    assert Review(folder).match.points["winner"].to_list() == ["Bo"]
+    page.keyboard.press("u")
+    saved(page, "Undone")
+    assert Review(folder).corrections == []
+
+
+def test_it_leads_from_the_doubtful_points_to_all_and_the_score_follows(show, folder):
+    review = Review(folder)
+    review.add(fix.SetScore(0, "0-0"))
+    review.add(fix.DeleteEvent(review.match.events.filter(rally=3, kind="net")["time_s"][0], "net"))
+    review.add(fix.DeleteEvent(review.match.shots["hit_time_s"][-1], "hit"))
+    review.add(fix.AddEvent(review.match.shots["hit_time_s"][-1] + 3.5, "hit", "far"))
+    doubtful = review.match.points.filter("doubtful")["point"].to_list()
+    page = show(folder)
+    for place, number in enumerate(doubtful, 1):
+        expect(page.locator("#decision .eyebrow")).to_have_text(f"Doubtful: {place} of {len(doubtful)}")
+        expect(page.locator("#decision h2")).to_contain_text(f"Point {number}")
+        page.keyboard.press("2")
+        expect(page.locator(".outcome")).to_contain_text("Settled by you")
+        page.keyboard.press("n")
+    assert doubtful[-1] == 3
+    expect(page.locator("#decision .eyebrow")).not_to_contain_text("Doubtful")
+    expect(page.locator("#standing strong")).to_have_text("0-0 15-30")
+
+
+def test_every_other_kind_is_made_on_a_phone_and_names_stay_text(show, folder):
+    page, name = show(folder, width=360), "</script><b>=1+1 戴資穎"
+    page.click("#queues button:has-text('All')")
+    page.get_by_label("Name of Bo").fill(name)
+    page.keyboard.press("Enter")
+    saved(page, name)
+    page.get_by_label("Hand of Ann").select_option("left")
+    saved(page, "Ann is left-handed")
+    page.locator(".events select").nth(1).select_option("volley")
+    saved(page, "volley")
+    page.locator(".events .hit .time").nth(2).click()
+    page.locator(".events .hit .delete").nth(2).click()
+    saved(page, "Deleted a hit")
+    page.click("text=Near hit")
+    saved(page, "Added a hit")
+    page.get_by_label("Score before this point").fill("9-9")
+    page.keyboard.press("Enter")
+    expect(page.locator("#status.failed")).to_contain_text("not the score")
+    page.get_by_label("Score before this point").fill("6-4 1-1")
+    page.keyboard.press("Enter")
+    saved(page, "6-4 1-1")
+    assert Review(folder).match.shots.filter(rally=1)["player"].to_list() == ["Ann", name] * 2
+    page.click("text=Swap the two")
+    saved(page, "Swapped")
+    page.click("text=Drop this rally")
+    saved(page, "Dropped")
+    expect(page.locator("#corrections .unmatched")).to_have_count(2)
+    assert page.locator("b").count() == 0 and page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.locator("#corrections .unmatched .link").first.click()
+    saved(page, "Undone: Swapped")
+    assert [type(told) for told, _ in Review(folder).unmatched] == [fix.SetStroke]
+
+
+def test_the_court_is_dragged(show, folder):
+    page, before = show(folder), Review(folder).match.courts.row(-1, named=True)
+    page.wait_for_function("() => page.player.tracks")
+    page.click("button:has-text('Move the court')")
+    for corner, shift in (("near left", -10), ("near right", 10)):
+        ring = page.get_by_label(corner).bounding_box()
+        page.mouse.move(ring["x"] + 10, ring["y"] + 10)
+        page.mouse.down()
+        page.mouse.move(ring["x"] + 10 + shift, ring["y"] + 10)
+        page.mouse.up()
+    moved_px = 10 * 1280 / page.locator(".stage").bounding_box()["width"]
+    page.click("text=Apply")
+    saved(page, "Moved the court")
+    assert Review(folder).match.courts["near_left_x"][-1] == pytest.approx(before["near_left_x"] - moved_px, abs=1)
+
+
+def test_a_match_without_rallies_can_be_given_one(show, folder):
+    review = Review(folder)
+    for start_s in review.match.rallies["start_s"]:
+        review.add(fix.DropRally(start_s))
+    page = show(folder)
+    expect(page.locator("#decision h2")).to_have_text("No play found")
+    page.evaluate("page.showAt(2.58)")
+    page.click("text=Near hit")
+    expect(page.locator(".events .hit")).to_contain_text("Ann")
