@@ -1,10 +1,12 @@
 """Do a task, in a worker's process."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
+
+from filelock import FileLock
 
 from rallysdk.api.analyzer import Analyzer
 from rallysdk.api.match import Match, load
@@ -17,6 +19,7 @@ from rallysdk.footage.cutting import FOOTAGE_TAG
 from rallysdk.timeline.folder import MatchFolder
 from rallysdk.video.file import VideoFile
 
+LOCK_PATIENCE_S = 30
 _analyzer = lru_cache(1)(Analyzer)
 
 
@@ -33,12 +36,12 @@ def perform(task: Task, progress: Callable[[float], None]) -> Ending:
 
 
 def _perform(task: Task, progress: Callable[[float], None]) -> Ending:
-    folder, record, files = MatchFolder(task.folder), task.record, list(map(Path, task.record.paths))
+    record, files = task.record, list(map(Path, task.record.paths))
     analysed = not task.video_gone and not _still_holds(task)
     if analysed:
         if VideoFile(files[0]).tags.get("description") == FOOTAGE_TAG:
             return MadeByUs()
-        with folder.writing():
+        with _held(task.folder):
             replace(record, reported="", summary=None).write(task.folder)
         _analyzer(task.settings).analyze(
             files,
@@ -46,7 +49,7 @@ def _perform(task: Task, progress: Callable[[float], None]) -> Ending:
             progress=lambda done_s, total_s: progress(min(1.0, done_s / total_s) if total_s else 0.0),
             **asdict(replace(record.details, sport=record.details.sport or task.sport)),
         )
-    with folder.writing():  # so that no correction slips in between the report and its stamp
+    with _held(task.folder):  # so that no correction slips in between the report and its stamp
         clear_drafts(task.folder)
         match = load(task.folder)
         match.report(task.folder / REPORT, units=task.units)
@@ -55,6 +58,14 @@ def _perform(task: Task, progress: Callable[[float], None]) -> Ending:
         summary = _summary(match)
         replace(record, reported=report_stamp(task.folder, task.units), summary=summary).write(task.folder)
     return task.outcome("analysed" if analysed else "updated", summary)
+
+
+def _held(folder: Path) -> AbstractContextManager[None]:
+    """A lost worker takes a moment to let go of its folder, and so does a correction."""
+    if (lock := folder / ".lock").exists():
+        with suppress(OSError), FileLock(lock, timeout=LOCK_PATIENCE_S):  # `writing` says what is wrong
+            pass
+    return MatchFolder(folder).writing()
 
 
 def _still_holds(task: Task) -> bool:

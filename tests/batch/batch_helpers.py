@@ -36,7 +36,14 @@ def in_workers(monkeypatch, folder, code):
 
 
 def command(*arguments):
-    return [sys.executable, "-c", "from rallysdk.cli.main import main; main()", "batch", *map(str, arguments)]
+    heed_ctrl_c = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"  # in a background job too
+    return [
+        sys.executable,
+        "-c",
+        f"{heed_ctrl_c}; from rallysdk.cli.main import main; main()",
+        "batch",
+        *map(str, arguments),
+    ]
 
 
 def wait_for(condition, limit_s=120):
@@ -54,4 +61,9 @@ def has_ended(process):
         return True
 
 
-SHORT_CHUNKS = "from rallysdk.vision import observer\nobserver.CHUNK_FRAMES = 48"
+SHORT_CHUNKS = """\
+import time
+from rallysdk.vision import observer
+observer.CHUNK_FRAMES, append = 48, observer.Observations.append
+observer.Observations.append = lambda *arguments: (append(*arguments), time.sleep(0.3))"""
+"""With a pause after each, for a kill to land in on a fast machine."""

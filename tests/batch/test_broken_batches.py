@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 
 import psutil
@@ -10,8 +11,11 @@ import pytest
 from batch_helpers import SHORT_CHUNKS, clip, command, has_ended, in_workers, statuses, tables, wait_for
 
 import rallysdk
-from rallysdk.batch import dispatch, run
+from rallysdk.batch import dispatch, run, work
 from rallysdk.batch.process import ProcessWorker
+from rallysdk.batch.records import Record
+from rallysdk.batch.task import Task
+from rallysdk.timeline.folder import MatchFolder
 
 CPU = rallysdk.Settings(device="cpu")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -63,6 +67,15 @@ def test_a_file_that_hangs_its_process_does_not_stop_the_rest(tmp_path, monkeypa
     assert set(psutil.Process().children()) == others
 
 
+def test_a_task_waits_for_a_lost_worker_to_let_go_of_its_folder(tmp_path):
+    record, folder = Record("a.mp4", [str(clip(tmp_path / "a.mp4", 1))], []), tmp_path / "a"
+    with ThreadPoolExecutor() as thread:
+        with MatchFolder(folder).writing():
+            ending = thread.submit(work.perform, Task(folder, record, False, CPU, None, "kmh", False, 1, 1), float)
+            assert not wait([ending], 1).done
+        assert ending.result().status == "analysed"
+
+
 @posix_only
 def test_killed_runs_resume_to_the_same_tables_and_leave_no_worker(tmp_path, clean_run):
     season, environment, expected = clean_run
@@ -71,7 +84,7 @@ def test_killed_runs_resume_to_the_same_tables_and_leave_no_worker(tmp_path, cle
     for stop, moment, status in [
         (signal.SIGKILL, "long/observations/*/000000", -signal.SIGKILL),
         (signal.SIGINT, "long/observations/*/000002", 130),
-        (signal.SIGKILL, "long/.scratch", -signal.SIGKILL),
+        (signal.SIGKILL, "long/observations/*/000004", -signal.SIGKILL),
     ]:
         batch = psutil.Popen(arguments, env=environment, stderr=subprocess.PIPE)
         wait_for(lambda: any(tmp_path.glob(moment)))  # noqa: B023
