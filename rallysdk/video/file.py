@@ -174,8 +174,8 @@ def _rate(stream: VideoStream, sample: list["av.Packet[Any]"]) -> float:
     steps_s = sorted(after - before for before, after in itertools.pairwise(stamps_s))
     if len(steps_s) < SAMPLED_PACKETS / 2 or not (step_s := steps_s[len(steps_s) // 2]):
         return stated
-    # Interlaced video may have a packet for each field.
-    return stated if any(abs(each * stated * step_s - 1) < 0.1 for each in (1, 2)) else 1 / step_s
+    # Cameras start unevenly, and interlaced video may have a packet for each field.
+    return stated if 0.4 < stated * step_s < 2.5 else 1 / step_s
 
 
 def _stated_end_s(stream: VideoStream) -> float | None:

@@ -50,6 +50,11 @@ def test_time_comes_from_the_timestamps(tmp_path, suffix, stamps_s, times_s, war
     assert_clock(video, times_s)
 
 
+def test_an_uneven_start_does_not_change_the_usual_rate(tmp_path):
+    times_s = [index / 120 - 0.002 * min(index, 20) + 0.04 for index in range(240)]
+    assert Video(write_video(tmp_path / "a.mp4", numbered(240), times_s=times_s)).fps == pytest.approx(120, rel=0.03)
+
+
 def test_an_avi_with_b_frames_keeps_its_clock(tmp_path):
     assert_clock(Video(write_video(tmp_path / "a.avi", numbered(240), encoding=B_FRAMES)), STEADY_S)
 

@@ -99,8 +99,8 @@ def test_a_recording_that_was_never_finished_is_named_as_such(tmp_path):
 
 def test_what_users_bring_is_within_the_limits(tmp_path):
     assert Video(write_video(tmp_path / "8k.mp4", [marked(8192, 64)])).size == (8192, 64)
-    fast = Video(write_video(tmp_path / "fast.mp4", [marked()] * 60, times_s=[n / 1000 for n in range(60)]))
-    assert (len(list(fast.frames())), fast.fps) == (60, pytest.approx(1000, rel=0.05))
+    fast = Video(write_video(tmp_path / "fast.mp4", [marked()] * 999, times_s=[n / 1000 for n in range(999)]))
+    assert (len(list(fast.frames())), fast.fps) == (999, pytest.approx(1000, rel=0.05))
 
 
 def with_size(path, stated, real):
