@@ -41,7 +41,6 @@ class Tables(NamedTuple):
     """The columns that each stored row gets, by `match_id`."""
     lineups: pl.DataFrame
     derived: Mapping[str, Callable[[], pl.DataFrame]]
-    """Made only for a query that names them."""
 
 
 def answer(sql: str, tables: Tables) -> Iterator[pl.DataFrame]:
@@ -71,27 +70,27 @@ def _check(database: duckdb.DuckDBPyConnection, sql: str) -> None:
 
 
 def _declare(database: duckdb.DuckDBPyConnection, sql: str, tables: Tables) -> None:
-    stored = tables.stored
-    patterns = {name: [glob.escape(path) for path in files.paths] for name, files in stored.items()}
-    allowed = {path for name, files in stored.items() for path in (*files.paths, *patterns[name])}
-    database.execute("SET allowed_paths = ?", [list(allowed)])
-    database.execute("SET enable_progress_bar = false; SET enable_external_access = false")
-    database.execute("CREATE SCHEMA season")
+    """Only the tables that the query names are made ready. The others are there for SHOW TABLES to list."""
+    database.execute("SET enable_progress_bar = false; CREATE SCHEMA season")
     database.from_arrow(tables.labels.to_arrow()).create("season.labels")
     database.from_arrow(tables.lineups.to_arrow()).create("lineups")
-    for name, make in tables.derived.items():
-        if name in sql.lower():
-            database.register(name, make())
-        else:  # for SHOW TABLES to list
+    allowed = set[str]()
+    for name in (*tables.derived, *tables.stored):
+        if name not in sql.lower():
             database.execute(f"CREATE VIEW {name} AS SELECT error('Name {name} in the query to read it') AS not_read")
-    for name, (_, columns) in stored.items():
-        database.read_parquet(patterns[name], hive_partitioning=False).query(
-            "stored", _with_names(columns)
-        ).create_view(name)
-    database.execute("SET lock_configuration = true")
+        elif name in tables.derived:
+            database.register(name, tables.derived[name]())
+        else:
+            paths, name_columns = tables.stored[name]
+            patterns = [glob.escape(path) for path in paths]
+            allowed.update(paths, patterns)
+            database.read_parquet(patterns, hive_partitioning=False).create_view(f"stored_{name}")
+            database.execute(f"CREATE VIEW {name} AS {_with_names(name, name_columns)}")
+    database.execute("SET allowed_paths = ?", [list(allowed)])
+    database.execute("SET enable_external_access = false; SET lock_configuration = true")
 
 
-def _with_names(columns: Sequence[str]) -> str:
+def _with_names(table: str, columns: Sequence[str]) -> str:
     replaced = ", ".join(f"coalesce(of_{name}.player, stored.{name}) AS {name}" for name in columns)
     joins = (
         f"LEFT JOIN lineups of_{name} ON of_{name}.match_id = stored.match_id AND of_{name}.recorded_as = stored.{name}"
@@ -99,7 +98,8 @@ def _with_names(columns: Sequence[str]) -> str:
     )
     return (
         f"SELECT stored.* {f'REPLACE ({replaced})' * bool(columns)}, {'of_player.opponent,' * ('player' in columns)}"
-        f" labels.* EXCLUDE (match_id) FROM stored LEFT JOIN season.labels USING (match_id) {' '.join(joins)}"
+        f" labels.* EXCLUDE (match_id) FROM stored_{table} stored"
+        f" LEFT JOIN season.labels USING (match_id) {' '.join(joins)}"
     )
 
 

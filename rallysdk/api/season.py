@@ -1,7 +1,6 @@
 """Many stored matches as one set of tables."""
 
 import html
-import logging
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,13 +16,13 @@ from rallysdk.errors import MatchFolderError, SettingsError
 from rallysdk.output import drafting
 from rallysdk.report.season.results import OUTCOME, outcomes
 from rallysdk.sports.scoring import TEAMS
-from rallysdk.timeline.schemas import COURTS, EVENTS, FRAMES, PLAYERS, POINTS, RALLIES, SHOTS, TABLES
+from rallysdk.timeline.points import POINTS
+from rallysdk.timeline.schemas import COURTS, EVENTS, FRAMES, PLAYERS, RALLIES, SHOTS, TABLES
 from rallysdk.timeline.table import Table
 
 if TYPE_CHECKING:
     from rallysdk.report.season.entries import Entry
 
-logger = logging.getLogger(__name__)
 _NAME_COLUMNS = "player", "server", "winner", "ended_by"
 _LABELS = {"match_id": pl.String, "match": pl.String, "sport": pl.String, "date": pl.Date, "event": pl.String}
 _FACTS = {"doubles": pl.Boolean, "format": pl.String, "duration_s": pl.Float64, "corrections": pl.Int32}
@@ -43,8 +42,6 @@ class Season:
         if found.damaged and not (skip_damaged and found.matches):
             raise MatchFolderError("\n".join([*found.damaged, *["Or pass skip_damaged=True."] * bool(found.matches)]))
         self.damaged, self.copies, self._stored = found.damaged, found.copies, found.matches
-        for problem in self.damaged:
-            logger.info("Left out of the season: %s", problem)
 
     @property
     def matches(self) -> pl.LazyFrame:
@@ -117,7 +114,8 @@ class Season:
         chosen = [self._name(name) for name in ([players] if isinstance(players, str) else players)]
         warnings = [*(f"Left out: {problem}" for problem in self.damaged), *self.copies]
         warnings = [text.replace(f"{self.folder}{os.sep}", "", 1) for text in warnings]  # the report may be passed on
-        warnings += [f"Left out: no court was found in {m.label}." for m in self._stored if m.about.sport is None]
+        if courtless := [match.label for match in self._stored if match.about.sport is None]:
+            warnings.append(f"Left out: no court was found in {', '.join(courtless)}.")
         title = self.folder.resolve().name.removesuffix(".rally")
         return write_season_report(self._entries, Path(path), title, warnings, units, chosen)
 

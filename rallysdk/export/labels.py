@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -52,7 +53,7 @@ def _from_corner(*columns: str) -> pl.Expr:
     return pl.col(columns) + 0.5
 
 
-def _rows(table: pl.LazyFrame, wanted: pl.Expr) -> Iterator[tuple[int, str, *tuple[float, ...]]]:
+def _rows(table: pl.LazyFrame, wanted: pl.Expr) -> Iterator[tuple[Any, ...]]:
     for batch in batches(table):
         yield from batch.filter(wanted).drop_nulls().iter_rows()
 

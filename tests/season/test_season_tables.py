@@ -67,7 +67,9 @@ def test_sql_and_polars_see_the_same_table(season, table):
     rows = getattr(season, table).collect()
     keys = [name for name, kind in rows.schema.items() if not kind.is_nested()]
     assert len(rows)
-    assert_frame_equal(season.query(f"SELECT * FROM {table}").cast(rows.schema).sort(keys), rows.sort(keys))
+    answer = season.query(f"SELECT * FROM {table}")
+    assert answer.select(keys).schema == rows.select(keys).schema
+    assert answer.sort(keys).to_dicts() == rows.sort(keys).to_dicts()
 
 
 @pytest.mark.parametrize("label", ["b/first", "shuttle", "pairs"])

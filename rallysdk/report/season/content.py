@@ -168,7 +168,8 @@ def _match(entry: Entry, links: Mapping[Entry, str]) -> MatchRow:
         sides = [(entry.label, False)]
     doubtful = entry.points["doubtful"].sum()
     points = words.counted(len(entry.points), "point") + f", {doubtful} in doubt" * bool(doubtful)
-    return MatchRow(_when(entry), entry.about.event or "", sides, entry.score or "", points, links.get(entry, ""))
+    when = _when(entry) if entry.date or entry.named else "No date"
+    return MatchRow(when, entry.about.event or "", sides, entry.score or "", points, links.get(entry, ""))
 
 
 def _day(entry: Entry) -> datetime.date:

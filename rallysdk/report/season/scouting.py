@@ -136,7 +136,9 @@ class Scout:
                 bars = []
                 for name, label in labels.SERVE_ZONES.items():
                     results = these.filter(statistic=name)["won"]
-                    share = words.percent(results.sum() / results.count()) if results.count() >= MIN_CASES else None
+                    share = (
+                        words.percent(int(results.sum()) / results.count()) if results.count() >= MIN_CASES else None
+                    )
                     bars.append(_bar(label, len(results), len(these), f", won {share}" if share else ""))
                 found.append(Bars(f"From the {side} court", bars, "Good serves, by third of the box."))
         return found
