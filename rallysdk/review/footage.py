@@ -8,9 +8,9 @@ from urllib.parse import quote
 
 from rallysdk.footage.cutting import Progress
 from rallysdk.footage.playable import write_playable
-from rallysdk.footage.spans import Span, rally_spans
 from rallysdk.report.html import render_html
 from rallysdk.report.playback import player_setup
+from rallysdk.timeline.spans import Span, rally_spans
 from rallysdk.timeline.timeline import Chapter, Timeline
 
 

@@ -20,13 +20,13 @@ from rallysdk.analysis.points import score_match
 from rallysdk.api.match import Match
 from rallysdk.api.review import Review
 from rallysdk.errors import OutputError, RallyError
-from rallysdk.footage.spans import Span
 from rallysdk.report.pages import environment
 from rallysdk.report.playback import pack_spans, player_script
 from rallysdk.review.footage import Footage
 from rallysdk.review.state import page_state
 from rallysdk.sports import SPORTS
 from rallysdk.timeline.corrections import checked
+from rallysdk.timeline.spans import Span
 from rallysdk.timeline.timeline import Timeline
 
 LOOPBACK = "127.0.0.1"

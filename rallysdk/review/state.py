@@ -7,8 +7,8 @@ import polars as pl
 
 from rallysdk.analysis.correcting.players import seats
 from rallysdk.corrections import Correction
-from rallysdk.footage.spans import padded
 from rallysdk.sports import SPORTS
+from rallysdk.timeline.spans import padded
 from rallysdk.timeline.timeline import Timeline
 
 _SHOT = "rally", "hit_frame", "player", "stroke", "stroke_corrected", "call", "call_corrected", "close", "margin_m"

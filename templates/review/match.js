@@ -40,6 +40,10 @@ class ReviewedMatch {
     return this.items.reduce((best, item) => (gap(item) < gap(best) ? item : best));
   }
 
+  at(time_s) {
+    return this.items.findLast(({ span }) => span.start_s <= time_s) ?? this.items[0];
+  }
+
   player(name) {
     return this.players.find((player) => player.name === name);
   }
@@ -60,6 +64,7 @@ class ReviewedMatch {
   }
 
   outcome({ point, rallies }) {
+    if (!this.sport) return "No court was found.";
     if (!rallies.length) return point ? "Not seen, but the serves call for a point here. Add its shots, or set the next point's score." : "Add a hit to start a rally.";
     if (!point) return "It counts for nobody. Choose a winner if it was a point.";
     const ending = point.ending ? `${ReviewedMatch.ENDINGS[point.ending]} ${point.ended_by ?? "an unseen player"}.` : "How it ended was not seen.";

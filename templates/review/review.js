@@ -43,7 +43,7 @@ class ReviewPage {
     Object.assign(bar, { hidden: !slow, value: 0 });
     try {
       this.match = new ReviewedMatch(await this.request(action, told), this.player.setup.duration_s);
-      this.item = this.match.nearest(this.item.span.start_s);
+      this.item = action === "add" && told.type === "AddEvent" ? this.match.at(told.time_s) : this.match.nearest(this.item.span.start_s);
       this.tell(`${action === "add" ? "Saved" : "Undone"}: ${this.match.describe(told)}`, "saved");
       this.load(!(this.item.span.start_s <= this.player.time_s + 0.1 && this.player.time_s <= this.item.span.end_s + 0.1));
       return true;
@@ -107,13 +107,21 @@ class ReviewPage {
     player.list = [span];
   }
 
+  /** A rally that was missed lies there. */
+  showPause() {
+    const { items } = this.match, { start_s, end_s } = this.item.span;
+    const from_s = Math.max(Math.min(items[items.indexOf(this.item) - 1]?.span.end_s ?? 0, start_s), start_s - ReviewedMatch.MAX_GAP_S);
+    this.player.reload([[from_s, end_s]]);
+    this.player.play([{ start_s: from_s, end_s }]);
+  }
+
   showAt(time_s) {
     this.player.pause();
     return this.player.seek(time_s + this.player.setup.frame_s / 2); // a contact belongs to its nearest frame
   }
 
   async goTo(time_s) {
-    await this.select(this.match.items.findLast(({ span }) => span.start_s <= time_s) ?? this.match.items[0], false);
+    await this.select(this.match.at(time_s), false);
     this.showAt(time_s);
   }
 

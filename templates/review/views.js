@@ -58,7 +58,7 @@ const VIEWS = {
   rallies(page) {
     const { match, item } = page, tool = (text, onclick) => h("button.button", { key: text, onclick }, text);
     const adding = (text, kind, side = null) => tool(text, () => page.add("AddEvent", { time_s: page.player.time_s, kind, side }));
-    if (!match.sport) return h("p.note", {}, "No court was found, so there is nothing to correct.");
+    if (!match.sport) return h("p.note", {}, "Without a court there is nothing to correct.");
     return [
       item.rallies.map((rally) => [
         h("div.heading", {},
@@ -66,7 +66,7 @@ const VIEWS = {
           h("button.link", { key: `drop ${rally.start_s}`, onclick: () => page.add("DropRally", { time_s: rally.start_s }) }, "Drop this rally")),
         h("ol.events", {}, rally.events.map((event, index) => eventRow(page, event, !rally.events.slice(0, index).some(({ kind }) => kind === "hit")))),
       ]),
-      h("p.eyebrow", {}, "Add at this frame"),
+      h("div.heading.adding", {}, h("p.eyebrow", {}, "Add at this frame"), h("button.link", { key: "pause", onclick: () => page.showPause() }, "Show the pause before")),
       h("div.row", {}, adding("Near hit", "hit", "near"), adding("Far hit", "hit", "far"), adding("Bounce", "bounce"), adding("Net contact", "net")),
       item.rallies.length > 0 && [
         h("p.eyebrow", {}, `Score before this point, ${match.teamName("near")} first`),

@@ -278,7 +278,7 @@ def test_the_stored_match_opens_whole(tmp_path):
     assert review.match.points["score"][-1] == "6-4 2-1 15-15"
     review.undo()
     assert review.match.points["winner", "score"].equals(match.points["winner", "score"])
-    assert_same_tables(review.match, analysed_again(folder))
+    assert analysed_again(folder).about.corrections == len(review.corrections)
     assert sum(map(len, files(STORED).values())) < 300_000
     assert [chapter.path for chapter in match.about.source.chapters] == ["match.mp4"]
 

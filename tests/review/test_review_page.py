@@ -143,3 +143,14 @@ def test_a_match_without_rallies_can_be_given_one(show, folder):
     page.evaluate("page.showAt(2.58)")
     page.click("text=Near hit")
     expect(page.locator(".events .hit")).to_contain_text("Ann")
+
+
+def test_a_missed_rally_is_added_in_the_pause_before_a_point(show, folder):
+    Review(folder).add(fix.DropRally(3.0))
+    page = show(folder)
+    page.click("text=Show the pause before")
+    page.wait_for_function("() => page.player.frame !== null && page.player.time_s < 9")
+    page.evaluate("page.showAt(2.58)")
+    page.click("text=Near hit")
+    saved(page, "Added a hit")
+    expect(page.locator(".events .hit .time")).to_have_text(["0:02.5"])
