@@ -93,10 +93,11 @@ def kills(root: Path) -> bool:
     while chunks.total() < KILLS:
         out, runs = root / f"run{runs}", runs + 1
         while True:
-            batch = start(videos, out)
+            fresh, began, batch = not out.exists(), time.perf_counter(), start(videos, out)
             try:
-                if batch.wait(rng.uniform(0, 0.7 * clean_s) if chunks.total() < KILLS else None):
+                if batch.wait(rng.uniform(0, 0.6 * clean_s) if chunks.total() < KILLS else None):
                     sys.exit("rally batch failed")
+                clean_s = time.perf_counter() - began if fresh else clean_s  # the machine has grown less busy
                 break
             except psutil.TimeoutExpired:
                 workers = batch.children()
