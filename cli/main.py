@@ -1,10 +1,26 @@
 """The `rally` command. Subcommands import the heavy libraries only once they run."""
 
+import os
 import sys
 
 import typer
 
-from rallysdk.cli import analyze, court, demo, evaluate, report, train
+from rallysdk.cli import (
+    analyze,
+    batch,
+    clips,
+    court,
+    demo,
+    doctor,
+    evaluate,
+    export,
+    overlay,
+    query,
+    report,
+    review,
+    season,
+    train,
+)
 from rallysdk.cli.console import complain
 from rallysdk.errors import RallyError
 
@@ -16,13 +32,24 @@ app = typer.Typer(
 )
 app.command()(analyze.analyze)
 app.command()(report.report)
+app.command()(review.review)
+app.command()(clips.clips)
+app.command()(overlay.overlay)
+app.command()(export.export)
+app.command()(batch.batch)
+app.command()(season.season)
+app.command()(query.query)
 app.command()(court.court)
+app.command()(doctor.doctor)
 app.command()(demo.demo)
 app.add_typer(train.app, name="train")
 app.command("eval")(evaluate.evaluate)
 
 
 def main() -> None:
+    # The stages have threads of their own, and these libraries' pools would only spin on the same cores.
+    for pool in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(pool, "1")
     try:
         app()
     except RallyError as error:

@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from rallysdk.api.settings import Device, Recovery, Units
+from rallysdk.api.settings import Device, Recovery
+from rallysdk.units import Units
 
 SportName = Literal["tennis", "badminton"]
 SportOption = Annotated[SportName | None, typer.Option(help="Found from the court unless given.", case_sensitive=False)]

@@ -1,8 +1,10 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import rallysdk
 from rallysdk.simulate.film import Film
@@ -38,3 +40,12 @@ def stored_match(short_film, analyzer, tmp_path_factory):
     folder = tmp_path_factory.mktemp("stored") / "match"
     analyzer.analyze(short_film[1], out=folder, near="Ann", far="Bo")
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome", "chrome"))), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)

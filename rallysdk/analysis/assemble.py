@@ -18,7 +18,7 @@ from rallysdk.analysis.flight.clues import Sightings
 from rallysdk.analysis.played import Played, hit_frames
 from rallysdk.analysis.predictions import Predictions
 from rallysdk.analysis.rallies import Placed, find_rallies
-from rallysdk.analysis.roster import Roster, make_roster
+from rallysdk.analysis.roster import make_roster
 from rallysdk.analysis.scene import Scene
 from rallysdk.analysis.shots import Umpire
 from rallysdk.analysis.stretch import StretchReader
@@ -41,11 +41,7 @@ class Analyst:
     ) -> tuple[pl.LazyFrame, pl.LazyFrame, Predictions]:
         """`FRAMES` and `PLAYERS`, which are left in `scratch`, and the rest."""
         clock, sport, views = scene.clock, scene.sport, scene.views
-        roster = Roster([], pl.DataFrame(), False, [])
-        if sport and any(views.views):
-            people = scene.seen.read(SEEN_PEOPLE)
-            people = people.join(clock["frame", "time_s", "take"], on="frame", maintain_order="left")
-            roster = make_roster(people, views, sport.court, self.briefing.names)
+        roster = make_roster(scene.seen.read(SEEN_PEOPLE), clock, views, self.briefing.names)
         reader = StretchReader(clock, views, scene.size, roster, self.scorer)
         chunks = _read_chunks(reader, scene.seen, scratch, lambda share: progress(share / 2))
         frames, players, contacts, sighted = zip(*chunks, strict=True)

@@ -1,6 +1,5 @@
 """The figures of a match for each player and set, with the cases behind them. What was not measured has no row."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -8,9 +7,9 @@ import polars as pl
 
 from rallysdk.analysis.cases import LENGTHS, list_cases, played_shots, rally_length, tested
 from rallysdk.analysis.statistics import distances
-from rallysdk.sports import Sport
+from rallysdk.sports import SPORTS, Sport
 from rallysdk.timeline.table import Column, Table
-from rallysdk.timeline.timeline import Player
+from rallysdk.timeline.timeline import Timeline
 
 STATISTICS = Table(
     "statistics",
@@ -46,26 +45,17 @@ class Evidence:
     """The `distances` in those rallies, faults and lets aside, with their `set`."""
 
     @classmethod
-    def of(
-        cls,
-        points: pl.DataFrame,
-        shots: pl.DataFrame,
-        rallies: pl.DataFrame,
-        positions: pl.LazyFrame,
-        frames: pl.LazyFrame,
-        players: Sequence[Player],
-        sport: Sport,
-    ) -> Self:
-        """`positions` is the players table."""
+    def of(cls, timeline: Timeline, sport: Sport) -> Self:
+        points, shots, rallies = pl.collect_all([timeline.points, timeline.shots, timeline.rallies])
         played = played_shots(points, shots, rallies)
         rallies = rallies.filter(pl.col("role").ne_missing("other")).join(
             points["point", "set"], on="point", how="left"
         )
         decisive = rallies.filter(~pl.col("role").is_in(["fault", "let"]).fill_null(False))
-        runs = distances(positions, frames, decisive.lazy()).join(
+        runs = distances(timeline.players, timeline.frames, decisive.lazy()).join(
             rallies["rally", "set"], on="rally", maintain_order="left"
         )
-        return cls(sport, points, played, rallies, list_cases(points, played, players, sport), runs)
+        return cls(sport, points, played, rallies, list_cases(points, played, timeline.about.players, sport), runs)
 
     @property
     def sets(self) -> list[int]:
@@ -81,16 +71,10 @@ class Evidence:
         return pl.concat(parts)
 
 
-def match_statistics(
-    points: pl.DataFrame,
-    shots: pl.DataFrame,
-    rallies: pl.DataFrame,
-    positions: pl.LazyFrame,
-    frames: pl.LazyFrame,
-    players: Sequence[Player],
-    sport: Sport,
-) -> pl.DataFrame:
-    return Evidence.of(points, shots, rallies, positions, frames, players, sport).statistics()
+def match_statistics(timeline: Timeline) -> pl.DataFrame:
+    if (sport := SPORTS.get(timeline.about.sport or "")) is None:
+        return STATISTICS.from_rows()
+    return Evidence.of(timeline, sport).statistics()
 
 
 def in_set(rows: pl.DataFrame, number: int | None) -> pl.DataFrame:

@@ -10,7 +10,6 @@ from rallysdk.analysis.identity import identify
 from rallysdk.analysis.people import choose_players
 from rallysdk.analysis.positions import steady_feet
 from rallysdk.analysis.views import Views
-from rallysdk.sports import Court
 from rallysdk.timeline.timeline import Player
 
 
@@ -26,11 +25,14 @@ def default_name(end: str, member: int, *, doubles: bool) -> str:
     return f"{end.title()} player {member + 1}" if doubles else f"{end.title()} player"
 
 
-def make_roster(people: pl.DataFrame, views: Views, court: Court, names: Mapping[str, Sequence[str]]) -> Roster:
-    """From `SEEN_PEOPLE` with `time_s` and `take`. `names` are by starting end, from the camera's left."""
+def make_roster(people: pl.DataFrame, clock: pl.DataFrame, views: Views, names: Mapping[str, Sequence[str]]) -> Roster:
+    """From `SEEN_PEOPLE`, and each frame's `time_s` and `take`. `names` are by starting end, from the camera's left."""
+    if (view := next(filter(None, views.views), None)) is None:
+        return Roster([], pl.DataFrame(), False, [])
+    people = people.join(clock["frame", "time_s", "take"], on="frame", maintain_order="left")
     counts = [len(names.get(end, ())) for end in ("near", "far")]
     declared = True if max(counts) > 1 else False if min(counts) == 1 else None
-    chosen, looks_doubles = choose_players(people, views, court, doubles=declared)
+    chosen, looks_doubles = choose_players(people, views, view.sport.court, doubles=declared)
     doubles = looks_doubles if declared is None else declared
     identities = identify(steady_feet(chosen, views), doubles=doubles)
     players, keyframes = [], identities.players.with_columns(player=pl.lit(None, pl.String))

@@ -35,7 +35,7 @@ class Umpire:
 
     def review(self, rallies: list[Rally]) -> list[Played]:
         """Each rally as its flights show it."""
-        return [self._played(*Reviewer(self.views, self.sightings).review(rally)) for rally in rallies]
+        return [self.played(*Reviewer(self.views, self.sightings).review(rally)) for rally in rallies]
 
     def review_stroke(self, stroke: Stroke, returned: Placed | None, *, first: bool, settled: bool) -> Flown:
         """One stroke alone. If its touches are `settled`, the flight may not overrule them."""
@@ -54,7 +54,9 @@ class Umpire:
         for number, played in enumerate(reviewed, 1):
             own = played.shots(served=played.rally.served or number in served)
             contacts = Rally(played.rally.strokes[: len(own)], played.lead_in).contacts
-            events += [_event(placed, added=placed.time_s in played.added_s) | {"rally": number} for placed in contacts]
+            events += [
+                event_row(placed, added=placed.time_s in played.added_s) | {"rally": number} for placed in contacts
+            ]
             shots += [shot | {"rally": number, "shot": count} for count, shot in enumerate(own, 1)]
             summaries.append(
                 {
@@ -69,7 +71,7 @@ class Umpire:
             )
         return EVENTS.from_rows(events), SHOTS.from_rows(shots), RALLIES.from_rows(summaries)
 
-    def _played(self, rally: Rally, readings: list[Reading]) -> Played:
+    def played(self, rally: Rally, readings: list[Reading]) -> Played:
         returns = [*(stroke.hit for stroke in rally.strokes[1:]), None]
         parts = enumerate(zip(rally.strokes, returns, readings, strict=True))
         return Played([self._flown(*part, first=not count) for count, part in parts], rally.lead_in)
@@ -142,7 +144,7 @@ def _fitted(reading: Reading) -> Row:
     return row
 
 
-def _event(placed: Placed, *, added: bool) -> Row:
+def event_row(placed: Placed, *, added: bool) -> Row:
     contact = placed.contact
     return {
         "frame": contact.frame,

@@ -122,13 +122,14 @@ class Analyzer:
             raise SettingsError(
                 f"The part to analyse must start at 0 or later, and end after that: {start_s} to {end_s}."
             )
+        start_s, end_s = float(start_s), None if end_s is None else float(end_s)
         points = {name: list(map(float, xy)) for name, xy in (court_points or {}).items()}
         choices = (
             asdict(self.settings) | asdict(briefing) | {"court_points": points, "start_s": start_s, "end_s": end_s}
         )
         choices = json.loads(json.dumps(choices, default=str))
         sha256 = sha256_of(*paths)
-        key = self._key(sha256, sport, points, self.settings.capture_fps, float(start_s), end_s and float(end_s))
+        key = self._key(sha256, sport, points, self.settings.capture_fps, start_s, end_s)
         deciding = {name: value for name, value in choices.items() if name not in ("device", "threads")}
         recipe = _digest(key, self._hashes, deciding, [str(path.resolve()) for path in paths], version("rallysdk"))
         if out is not None and (stored := MatchFolder(Path(out)).read_if_current(recipe)):
@@ -142,11 +143,14 @@ class Analyzer:
             backends = replace(backends, court=given_court(court_points, sport, source.size))
         slowing = (self.settings.capture_fps or source.fps) / source.fps
 
-        def report(done_s: float, total_s: float | None) -> None:
+        def check_cancel(*_: object) -> None:
             if cancel is not None and cancel.is_set():
                 raise Cancelled(f"The analysis of {paths[0]} was cancelled.")
+
+        def report(done_s: float, total_s: float | None) -> None:
+            check_cancel()
             if progress is not None:
-                progress(done_s * slowing, total_s and total_s * slowing)
+                progress(done_s * slowing, total_s and min(total_s * slowing, end_s or math.inf))
 
         with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as path:
             folder = MatchFolder(Path(path))
@@ -160,7 +164,14 @@ class Analyzer:
                     "Saw %d frames on the %s; GPU decoding: %s", watched.frames, self.device, source.used_hardware
                 )
                 about = self._about(source, sha256, watched, choices, recipe)
-                publish(folder, seen, about, Analyst(self._scorer, briefing, self.settings.line_tolerance_m), slowing)
+                publish(
+                    folder,
+                    seen,
+                    about,
+                    Analyst(self._scorer, briefing, self.settings.line_tolerance_m),
+                    slowing,
+                    check_cancel,
+                )
                 return Match(folder.read())
 
     def stream(self, frames: Iterable[tuple[float, Picture]], *, sport: str | None = None) -> Generator[Update]:
@@ -181,9 +192,10 @@ class Analyzer:
     def _about(self, video: Video, sha256: str, watched: Watched, choices: dict[str, Any], recipe: str) -> About:
         """What is known before analysis."""
         chapters = [Chapter(str(path.resolve()), *times_s) for path, *times_s in video.chapters]
+        part_s = choices["start_s"], choices["end_s"]
         extent = *video.size, watched.frames, watched.duration_s
         return About(
-            sha256[:16],
+            sha256[:16] if part_s == (0, None) else _digest(sha256, part_s),
             choices["sport"],
             Source(Path(chapters[0].path).name, chapters, sha256, *extent, video.simulated),
             date=choices["date"],

@@ -1,9 +1,7 @@
 """The matches under a folder: which are whole, which are copies, and who is who across them."""
 
 import datetime
-import os
 import unicodedata
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,8 +11,8 @@ import polars as pl
 
 from rallysdk.errors import MatchFolderError
 from rallysdk.timeline.folder import MatchFolder, match_folders
-from rallysdk.timeline.schemas import FRAMES, MATCH_ID, PLAYERS, TABLES
-from rallysdk.timeline.table import Column, Table
+from rallysdk.timeline.schemas import FRAMES
+from rallysdk.timeline.table import MATCH_ID, Column, Table
 from rallysdk.timeline.timeline import About
 
 LINEUPS = Table(
@@ -32,7 +30,6 @@ LINEUPS = Table(
     },
 )
 _UNNAMED = {f"{end} player{number}" for end in ("near", "far") for number in ("", " 1", " 2")}
-_PARQUET_END = b"PAR1"
 
 
 @dataclass(frozen=True)
@@ -66,9 +63,7 @@ def catalogue(root: Path) -> Catalogue:
         short = folder.with_suffix("") if folder.suffix == ".rally" else folder
         label = root.resolve().name.removesuffix(".rally") if folder == root else None
         try:
-            stored = _Glanced(folder).stored(
-                label or (folder if short in present else short).relative_to(root).as_posix()
-            )
+            stored = _stored(folder, label or (folder if short in present else short).relative_to(root).as_posix())
             by_id[stored.about.match_id].append(stored)
         except MatchFolderError as error:
             damaged.append(str(error))
@@ -123,33 +118,10 @@ def _completeness(match: Stored) -> tuple[int, int, int, bool]:
     return about.corrections, named, about.source.frames, match.date is not None
 
 
-class _Glanced(MatchFolder):
-    """Checks a folder without reading its per-frame tables, which are too large to read for a whole season."""
-
-    def stored(self, label: str) -> Stored:
-        about, checksums = self._manifest()
-        files = {table.name: self._file(table) for table in TABLES}
-        if not all(_looks_whole(files[table.name], table, checksums.get(table.file_name)) for table in TABLES):
-            about = self.read().about  # names the damage, unless a writer was just replacing the files
-        try:
-            (files[FRAMES.name] + (about.event or "")).encode()
-            return Stored(
-                self.path, label, about, datetime.date.fromisoformat(about.date) if about.date else None, files
-            )
-        except ValueError as error:
-            raise MatchFolderError(f"{self.path} has a name, an event or a date that cannot be read.") from error
-
-    def _file(self, table: Table) -> str:
-        pending = self._pending(table.file_name)
-        return os.fspath((pending if pending.is_file() else self.path / table.file_name).absolute())
-
-
-def _looks_whole(file: str, table: Table, checksum: int | None) -> bool:
+def _stored(path: Path, label: str) -> Stored:
+    about, files = MatchFolder(path).glance()
     try:
-        with Path(file).open("rb") as stream:
-            if checksum is not None and table is not FRAMES and table is not PLAYERS:
-                return zlib.crc32(stream.read()) == checksum
-            stream.seek(-len(_PARQUET_END), os.SEEK_END)
-            return stream.read() == _PARQUET_END
-    except OSError:
-        return False
+        (files[FRAMES.name] + (about.event or "")).encode()
+        return Stored(path, label, about, datetime.date.fromisoformat(about.date) if about.date else None, files)
+    except ValueError as error:
+        raise MatchFolderError(f"{path} has a name, an event or a date that cannot be read.") from error

@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from rallysdk.analysis.match_statistics import STATISTICS, match_statistics
-from rallysdk.api.settings import Units
-from rallysdk.sports import SPORTS
+from rallysdk.analysis.match_statistics import match_statistics
 from rallysdk.timeline.folder import MatchFolder
 from rallysdk.timeline.schemas import TABLES
 from rallysdk.timeline.timeline import About, Timeline
+from rallysdk.units import Units
 
 if TYPE_CHECKING:  # the writers load on first use, so that opening a match is quick
     from rallysdk.footage.selection import Selection
@@ -74,12 +73,7 @@ class Match:
     @cached_property
     def statistics(self) -> pl.DataFrame:
         """A row for each figure, player and set, with its count: see docs/score.md."""
-        if self.sport is None:
-            return STATISTICS.from_rows()
-        per_frame = self.timeline.players, self.timeline.frames
-        return match_statistics(
-            self.points, self.shots, self.rallies, *per_frame, self.about.players, SPORTS[self.sport]
-        )
+        return match_statistics(self.timeline)
 
     def report(
         self, path: StrPath, *, units: Units = "kmh", video: StrPaths | None = None, playable: bool = False

@@ -7,7 +7,7 @@ finds stored: the predictions, and the tables that it leaves as they were.
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Annotated, Self
 
 import msgspec
@@ -51,14 +51,21 @@ class Record:
     """Likewise, of the names in the stored players table."""
 
 
-def publish(folder: MatchFolder, seen: Observations, about: About, analyst: Analyst, slowing: float) -> None:
+def publish(
+    folder: MatchFolder,
+    seen: Observations,
+    about: About,
+    analyst: Analyst,
+    slowing: float,
+    progress: ShareDone = lambda share: None,
+) -> None:
     """Analyse, apply the stored corrections and store, in a folder that is held for writing."""
     record = Record(seen.folder.name, analyst.briefing, analyst.tolerance_m, slowing, about.warnings)
     about = replace(about, source=replace(about.source, duration_s=about.source.duration_s * slowing))
     corrections = folder.corrections()
     if aside := sum(len(own) for video, own in corrections.videos.items() if video != about.source.sha256):
         log.warning("%s keeps corrections for another video, which are set aside: %d.", folder.path, aside)
-    Publisher(folder, record, about, lambda: analyst.scorer).publish(corrections)
+    Publisher(folder, record, about, lambda: analyst.scorer, None, progress).publish(corrections)
 
 
 @dataclass(frozen=True)
@@ -67,8 +74,8 @@ class Publisher:
     record: Record
     about: About
     scorer: Callable[[], EventScorer]
-    stored: Timeline | None = None
-    progress: ShareDone = field(default=lambda share: None)
+    stored: Timeline | None
+    progress: ShareDone
 
     @classmethod
     def of_stored(cls, folder: MatchFolder, scorer: Callable[[], EventScorer], progress: ShareDone) -> Self:

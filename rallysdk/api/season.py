@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from rallysdk.api.catalogue import Stored, catalogue, lineups, person
-from rallysdk.api.settings import Units
 from rallysdk.errors import MatchFolderError, SettingsError
 from rallysdk.output import drafting
 from rallysdk.report.season.results import OUTCOME, outcomes
@@ -19,6 +18,7 @@ from rallysdk.sports.scoring import TEAMS
 from rallysdk.timeline.points import POINTS
 from rallysdk.timeline.schemas import COURTS, EVENTS, FRAMES, PLAYERS, RALLIES, SHOTS, TABLES
 from rallysdk.timeline.table import Table
+from rallysdk.units import Units
 
 if TYPE_CHECKING:
     from rallysdk.report.season.entries import Entry

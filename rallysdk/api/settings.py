@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from rallysdk.errors import SettingsError
+from rallysdk.units import Units as Units
 
 Device = Literal["auto", "cpu", "cuda"]
-Units = Literal["kmh", "mph"]
 Recovery = Literal["smart", "fast", "calibration"]
 
 

@@ -14,7 +14,7 @@ from rallysdk.analysis.contacts import EventScorer
 from rallysdk.analysis.play import Referee
 from rallysdk.analysis.rallies import END_SCORE, MAX_EXCHANGE_S, Placed, find_rallies
 from rallysdk.analysis.roster import Roster, make_roster
-from rallysdk.analysis.shots import Umpire, _event
+from rallysdk.analysis.shots import Umpire, event_row
 from rallysdk.analysis.stretch import Stretch, StretchReader, with_takes
 from rallysdk.analysis.views import Views
 from rallysdk.arrays import Picture
@@ -126,7 +126,7 @@ class _Play:
         tables = (
             FRAMES.conform(new.frames),
             PLAYERS.conform(new.players).drop("player"),
-            EVENTS.from_rows(_event(placed, added=False) for placed in untold),
+            EVENTS.from_rows(event_row(placed, added=False) for placed in untold),
             events,
             shots,
         )
@@ -152,16 +152,7 @@ class _Play:
         name = self.declared_sport or next(reversed(seen.courts["sport"].drop_nulls().to_list()), None)
         sport, clock = SPORTS.get(name or ""), with_takes(seen.frames)
         views = Views.of(seen.courts, sport, self.size)
-        roster = (
-            make_roster(
-                seen.people.join(clock["frame", "time_s", "take"], on="frame", maintain_order="left"),
-                views,
-                sport.court,
-                {},
-            )
-            if sport and any(views.views)
-            else Roster([], pl.DataFrame(), False, [])
-        )
+        roster = make_roster(seen.people, clock, views, {})
         frames = clock.filter(pl.col("time_s").is_between(after_s, until_s, "right"))["frame"]
         reader = StretchReader(clock, views, self.size, roster, self.scorer)
         return name, views, roster, reader.read(frames[0], frames[-1], seen.balls, seen.poses)

@@ -13,7 +13,6 @@ from rallysdk.export.labels import write_cvat, write_tracknet
 from rallysdk.export.moments import write_sportscode, write_webvtt
 from rallysdk.export.tables import batches, check_table_path, write_csv, write_json, write_xlsx
 from rallysdk.output import drafting
-from rallysdk.sports import SPORTS
 from rallysdk.sports.skeleton import JOINTS
 from rallysdk.timeline.schemas import TABLES
 from rallysdk.timeline.timeline import About, Timeline
@@ -87,7 +86,7 @@ def _table_names(format: str, given: Sequence[str]) -> list[str]:
 def _rows(timeline: Timeline, name: str, *, flat: bool = False) -> Iterator[pl.DataFrame]:
     """`flat` spreads a pose over columns."""
     if name == STATISTICS.name:
-        yield _statistics(timeline)
+        yield match_statistics(timeline)
         return
     for batch in batches(getattr(timeline, name)):
         if flat and "pose" in batch.columns:
@@ -95,14 +94,6 @@ def _rows(timeline: Timeline, name: str, *, flat: bool = False) -> Iterator[pl.D
             joints = pl.DataFrame(batch["pose"].to_numpy().reshape(-1, len(columns)), columns, orient="row")
             batch = batch.drop("pose").hstack(joints.fill_nan(None))
         yield batch
-
-
-def _statistics(timeline: Timeline) -> pl.DataFrame:
-    if (sport := timeline.about.sport) is None:
-        return STATISTICS.from_rows()
-    points, shots, rallies = pl.collect_all([timeline.points, timeline.shots, timeline.rallies])
-    per_frame = timeline.players, timeline.frames
-    return match_statistics(points, shots, rallies, *per_frame, timeline.about.players, SPORTS[sport])
 
 
 def _shareable(about: About) -> dict[str, object]:

@@ -9,10 +9,9 @@ import polars as pl
 
 from rallysdk.analysis.terms import team_names
 from rallysdk.export.markup import leaves, write_xml
+from rallysdk.timeline.spans import LEAD_S, TAIL_S
 from rallysdk.timeline.timeline import Timeline
 
-MARGIN_S = 1.5
-"""Shown before a hit and after the last contact."""
 _LINE_BREAKING = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
@@ -75,8 +74,8 @@ def _rallies(timeline: Timeline) -> pl.DataFrame:
 
 
 def _padded(start_s: pl.Expr, end_s: pl.Expr, timeline: Timeline) -> tuple[pl.Expr, pl.Expr]:
-    to_s = pl.max_horizontal(end_s, (end_s + MARGIN_S).clip(upper_bound=timeline.about.source.duration_s))
-    return (start_s - MARGIN_S).clip(0).alias("from_s"), to_s.alias("to_s")
+    to_s = pl.max_horizontal(end_s, (end_s + TAIL_S).clip(upper_bound=timeline.about.source.duration_s))
+    return (start_s - LEAD_S).clip(0).alias("from_s"), to_s.alias("to_s")
 
 
 def _timestamp(time_s: float) -> str:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from rallysdk.errors import OutputError, QueryError
 from rallysdk.footage.cutting import Cutter, Progress
-from rallysdk.footage.overlay import Overlay, Units
+from rallysdk.footage.overlay import Overlay
 from rallysdk.footage.selection import Clip, Selection
-from rallysdk.footage.spans import Span, merged
+from rallysdk.timeline.spans import Span, merged
 from rallysdk.timeline.timeline import Timeline
+from rallysdk.units import Units
 
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".gif")
 

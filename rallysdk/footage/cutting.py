@@ -8,8 +8,8 @@ from pathlib import Path
 from rallysdk.arrays import Picture
 from rallysdk.errors import OutputError, VideoError
 from rallysdk.footage.locate import locate
-from rallysdk.footage.spans import Span
 from rallysdk.output import check_output
+from rallysdk.timeline.spans import Span
 from rallysdk.timeline.timeline import Chapter, Source
 from rallysdk.video.container import open_container
 from rallysdk.video.prefetch import prefetch

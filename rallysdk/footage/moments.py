@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from rallysdk.arrays import Floats
-from rallysdk.footage.spans import TAIL_S
 from rallysdk.sports.camera import Camera
 from rallysdk.timeline.schemas import CAMERA
+from rallysdk.timeline.spans import TAIL_S
 from rallysdk.timeline.timeline import Timeline
 
 Row = dict[str, Any]

@@ -1,7 +1,6 @@
 """Draw what was found on a frame: the court, the players, the ball, its contacts, a mini court and the score."""
 
 import math
-from typing import Literal
 
 import numpy as np
 
@@ -14,14 +13,13 @@ from rallysdk.sports.camera import on_ground, scale_to_720p
 from rallysdk.sports.skeleton import BONES
 from rallysdk.timeline.schemas import BOX
 from rallysdk.timeline.timeline import Timeline
+from rallysdk.units import Units, speed_unit
 
 TEAM_COLOURS = {"near": (95, 165, 255), "far": (255, 160, 77)}
 BALL, FAULT, COURT, MINI_LINES = (244, 249, 90), (255, 122, 184), (159, 243, 228), (140, 152, 172)
 EVENT_S = 0.7
 MIN_JOINT_SCORE = 0.3
 MARGIN, MINI_HEIGHT, RING = 16, 220, 8
-Units = Literal["kmh", "mph"]
-SPEED_UNITS = {"kmh": ("km/h", 1.0), "mph": ("mph", 1 / 1.609344)}
 
 
 class Overlay:
@@ -29,7 +27,7 @@ class Overlay:
 
     def __init__(self, timeline: Timeline, size: tuple[int, int], units: Units = "kmh") -> None:
         about = timeline.about
-        self._moments, self._lettering, self._units = Moments(timeline), Lettering(), SPEED_UNITS[units]
+        self._moments, self._lettering, self._units = Moments(timeline), Lettering(), speed_unit(units)
         self._court = SPORTS[about.sport].court if about.sport else None
         self._scale = np.array(size) / (about.source.width_px, about.source.height_px)
         self._unit_px = 1 / scale_to_720p(size)

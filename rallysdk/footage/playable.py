@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rallysdk.footage.cutting import Cutter, Progress
-from rallysdk.footage.spans import rally_spans
+from rallysdk.timeline.spans import rally_spans
 from rallysdk.timeline.timeline import Chapter, Timeline
 
 

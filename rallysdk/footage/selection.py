@@ -11,8 +11,8 @@ import polars as pl
 
 from rallysdk.analysis.cases import played_shots
 from rallysdk.errors import QueryError
-from rallysdk.footage.spans import Span, padded
 from rallysdk.sports import SPORTS
+from rallysdk.timeline.spans import Span, padded
 from rallysdk.timeline.timeline import Timeline
 
 Numbers = str | int | Iterable[int]

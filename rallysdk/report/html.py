@@ -7,12 +7,12 @@ from urllib.parse import quote
 
 import msgspec
 
-from rallysdk.footage.spans import rally_spans
 from rallysdk.report.match.content import gather
 from rallysdk.report.pages import environment
 from rallysdk.report.playback import pack_spans, player_script, player_setup
-from rallysdk.report.words import Units
+from rallysdk.timeline.spans import rally_spans
 from rallysdk.timeline.timeline import Chapter, Timeline
+from rallysdk.units import Units
 
 
 def render_html(timeline: Timeline, folder: Path = Path(), units: Units = "kmh", copy: Sequence[Chapter] = ()) -> str:

@@ -4,8 +4,8 @@ import base64
 
 from rallysdk.report.match.content import gather
 from rallysdk.report.typeset import typeset
-from rallysdk.report.words import Units
 from rallysdk.timeline.timeline import Timeline
+from rallysdk.units import Units
 
 
 def render_pdf(timeline: Timeline, units: Units = "kmh") -> bytes:

@@ -13,11 +13,11 @@ import polars as pl
 from markupsafe import Markup
 
 from rallysdk.arrays import Floats
-from rallysdk.footage.spans import Span
 from rallysdk.report.pages import asset
 from rallysdk.sports import SPORTS
 from rallysdk.sports.skeleton import BODY, BONES
 from rallysdk.timeline.schemas import BOX, CAMERA
+from rallysdk.timeline.spans import Span
 from rallysdk.timeline.timeline import Chapter, Timeline
 
 SAMPLE_S = 0.1

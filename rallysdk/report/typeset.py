@@ -8,9 +8,7 @@ import msgspec
 import typst
 
 from rallysdk.errors import OutputError
-
-FONT_PACKAGES = ("manimgx_fonts", "noto_cjk_sans_jp_regular")
-"""Noto Sans for some twenty scripts, and for Chinese, Japanese and Korean. The system's fonts fill in the rest."""
+from rallysdk.footage.lettering import font_folders
 
 
 def typeset(template: str, data: object) -> bytes:
@@ -20,11 +18,10 @@ def typeset(template: str, data: object) -> bytes:
     """
     root = Path(str(files("rallysdk.templates")))
     text = json.dumps(msgspec.to_builtins(data), ensure_ascii=False).encode(errors="replace").decode()
-    fonts = [Path(str(files(package))) for package in FONT_PACKAGES]
     try:
         # PDF/A forbids missing glyphs, so Typst reports them.
         return typst.compile(
-            root / template, root=root, font_paths=fonts, sys_inputs={"data": text}, pdf_standards="a-2b"
+            root / template, root=root, font_paths=font_folders(), sys_inputs={"data": text}, pdf_standards="a-2b"
         )
     except typst.TypstError as error:
         if "could not be displayed" not in error.message:

@@ -1,10 +1,7 @@
 """Numbers and codes as a coach reads them. None always comes out as `unknown`."""
 
-from typing import Literal
+from rallysdk.units import Units, speed_unit
 
-Units = Literal["kmh", "mph"]
-SPEED_UNITS = {"kmh": ("km/h", 1.0), "mph": ("mph", 1 / 1.609344)}
-"""Each one's name, and how many of it make one km/h."""
 UNKNOWN = "unknown"
 
 
@@ -15,7 +12,7 @@ def number(value: float | None, unit: str = "", decimals: int = 0) -> str:
 
 
 def speed(kmh: float | None, units: Units) -> str:
-    unit, per_kmh = SPEED_UNITS[units]
+    unit, per_kmh = speed_unit(units)
     return number(kmh and kmh * per_kmh, unit)
 
 

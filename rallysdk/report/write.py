@@ -10,8 +10,8 @@ from rallysdk.footage.playable import write_playable
 from rallysdk.output import check_report_path, drafting
 from rallysdk.report.html import render_html
 from rallysdk.report.pdf import render_pdf
-from rallysdk.report.words import SPEED_UNITS, Units
 from rallysdk.timeline.timeline import Timeline
+from rallysdk.units import Units, speed_unit
 
 
 def write_report(
@@ -28,8 +28,7 @@ def write_report(
     """
     check_report_path(path)
     is_pdf = path.suffix.lower() == ".pdf"
-    if units not in SPEED_UNITS:
-        raise SettingsError(f"The units must be {' or '.join(SPEED_UNITS)}, not {units!r}.")
+    speed_unit(units)
     if is_pdf and playable:
         raise SettingsError("A PDF plays no video. Leave out --playable, or write an HTML report.")
     with drafting(path) as draft:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rallysdk.analysis.strokes.placement import REACH_ACROSS, REACH_ALONG, REACH_ALONG_M
 from rallysdk.simulate.invented import REPERTOIRES
-from rallysdk.simulate.match import CHANGE_OF_ENDS_S, LET_SHARE, PAUSES_S, _lineup
+from rallysdk.simulate.match import CHANGE_OF_ENDS_S, LET_SHARE, PAUSES_S, lineup_at
 from rallysdk.simulate.rally import Point
 from rallysdk.simulate.sightings import RISE_S, SECOND_BOUNCE_S
 from rallysdk.simulate.styles import KINDS, SERVE_ZONES, Kind, Style
@@ -73,7 +73,7 @@ class Contest:
                 return
             from_right = self.rules.from_right(score)
             from_right = self.rng.random() < 0.5 if from_right is None else from_right
-            lineup = _lineup(self.rules, score, from_right, self._doubles)
+            lineup = lineup_at(self.rules, score, from_right, self._doubles)
             pause_s = self.rng.uniform(*PAUSES_S["point"]) + CHANGE_OF_ENDS_S * (score.swapped != swapped)
             toward = -1 if score.server ^ score.swapped else 1
             from_x, from_y, from_z = REPERTOIRES[self.sport.name].serve_from_m

@@ -85,7 +85,7 @@ def invent_match(
         pause_s = rng.uniform(*PAUSES_S[last.role if last and last.role != "other" else "point"])
         pause_s += CHANGE_OF_ENDS_S * bool(last and last.score.swapped != score.swapped)
         winner = score.server ^ (shots % 2 == 0) ^ (ending != "in")
-        lineup = _lineup(rules, score, from_right, doubles)
+        lineup = lineup_at(rules, score, from_right, doubles)
         exchanges.append(Exchange(role, score, winner if role == "point" else None, lineup, pause_s, *plan))
         return winner
 
@@ -116,7 +116,7 @@ def _attempts(sport: Sport, rng: np.random.Generator) -> Iterator[tuple[str, int
     yield "point", shots + (shots == 1 and ending != "in"), ending
 
 
-def _lineup(rules: Format, score: Score, from_right: bool, doubles: bool) -> tuple[int, ...]:
+def lineup_at(rules: Format, score: Score, from_right: bool, doubles: bool) -> tuple[int, ...]:
     lineup: list[int] = []
     for end in (0, 1):
         team = end ^ score.swapped

@@ -72,7 +72,7 @@ def simulated_timeline(
     view = CourtView(sport, broadcast_camera(sport.court), error_px=0.4)
     views, witness = Views.fixed(view), _Witness(view, numbered, Random(seed))
     umpire = Umpire(sport, views, each > 1)
-    events, shots, rallies = umpire.tables([umpire._played(*witness.rally(*rally)) for rally in timed])
+    events, shots, rallies = umpire.tables([umpire.played(*witness.rally(*rally)) for rally in timed])
     shots = _with_strokes(shots, timed, sport, np.random.default_rng(seed))
     players = [Player(name, TEAMS[place // each], hand=styles[name].hand) for place, name in enumerate(names)]
     scored = score_match(events, shots, rallies, players, sport, format=rules.name, score="0-0")

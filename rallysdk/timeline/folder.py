@@ -22,7 +22,7 @@ from rallysdk.errors import MatchFolderError, OutputError
 from rallysdk.sports import SPORTS
 from rallysdk.timeline.corrections import CORRECTIONS, CorrectionsFile
 from rallysdk.timeline.observations import Observations
-from rallysdk.timeline.schemas import TABLES
+from rallysdk.timeline.schemas import FRAMES, PLAYERS, TABLES
 from rallysdk.timeline.table import Table
 from rallysdk.timeline.timeline import FORMAT_VERSION, About, Timeline
 
@@ -30,6 +30,7 @@ ABOUT = "match.json"
 MARK = ".rally"
 """An empty file that says that the folder is ours before it has a timeline."""
 READY, PENDING = ".ready", ".new"
+_PARQUET_END = b"PAR1"
 Checksums = dict[str, int]
 """The CRC-32 of each file that was published with `match.json`."""
 
@@ -53,6 +54,16 @@ class MatchFolder:
             except MatchFolderError:
                 if self._manifest() == manifest:  # or else a writer has just replaced the tables
                     raise
+
+    def glance(self) -> tuple[About, dict[str, str]]:
+        """With each table's file. The per-frame ones, too large to read for a season, are checked by their end."""
+        (about, checksums), files = self._manifest(), {}
+        for table in TABLES:
+            pending = self._pending(table.file_name)
+            files[table.name] = os.fspath((pending if pending.is_file() else self.path / table.file_name).absolute())
+        if not all(_looks_whole(files[table.name], table, checksums.get(table.file_name)) for table in TABLES):
+            about = self.read().about  # names the damage, unless a writer was just replacing the files
+        return about, files
 
     def read_if_current(self, recipe: str) -> Timeline | None:
         """The timeline, if it is whole, was made by that recipe, and has the stored corrections in it."""
@@ -203,6 +214,17 @@ def match_folders(root: Path) -> list[Path]:
             found.append(Path(folder))
         folders[:] = [] if ours or again else sorted(name for name in folders if not name.startswith("."))
     return sorted(found)
+
+
+def _looks_whole(file: str, table: Table, checksum: int | None) -> bool:
+    try:
+        with Path(file).open("rb") as stream:
+            if checksum is not None and table is not FRAMES and table is not PLAYERS:
+                return zlib.crc32(stream.read()) == checksum
+            stream.seek(-len(_PARQUET_END), os.SEEK_END)
+            return stream.read() == _PARQUET_END
+    except OSError:
+        return False
 
 
 def _is_empty_folder(path: Path) -> bool:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from rallysdk.sports.scoring import TEAMS
-from rallysdk.timeline.table import Column, Table
+from rallysdk.timeline.table import MATCH_ID, Column, Table
 
 RALLY_SCORING = {
     "point": Column(pl.Int32, "The point that it belongs to; null outside one"),
@@ -15,7 +15,7 @@ POINTS = Table(
     "points",
     "a point, with its faults and lets",
     {
-        "match_id": Column(pl.String, "The first 16 hex digits of the video's SHA-256"),
+        **MATCH_ID,
         "point": Column(pl.Int32, "Its number, from 1"),
         "rally": Column(pl.Int32, "The rally that ended it; null if it was not seen, but the rules call for it"),
         "start_frame": Column(pl.Int32, "The frame of its first hit, a faulted serve included"),

@@ -8,9 +8,8 @@ from rallysdk.sports import CORNER_NAMES
 from rallysdk.sports.skeleton import JOINTS
 from rallysdk.timeline.points import POINTS, RALLY_SCORING
 from rallysdk.timeline.strokes import STROKE_COLUMNS
-from rallysdk.timeline.table import Column, Table
+from rallysdk.timeline.table import MATCH_ID, Column, Table
 
-MATCH_ID = {"match_id": Column(pl.String, "The first 16 hex digits of the video's SHA-256")}
 FRAME = {"frame": Column(pl.Int32, "Index of the decoded frame, from 0")}
 TIME = {"time_s": Column(pl.Float64, "Seconds since the first frame, by presentation timestamps")}
 BOX = {

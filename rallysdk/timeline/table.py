@@ -12,6 +12,13 @@ class Column(NamedTuple):
     meaning: str
 
 
+MATCH_ID = {
+    "match_id": Column(
+        pl.String, "16 hex digits that stand for the video's content, and for the part of it that was analysed"
+    )
+}
+
+
 @dataclass(frozen=True)
 class Table:
     name: str

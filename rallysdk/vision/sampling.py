@@ -54,7 +54,7 @@ def groups(frames: Iterable[Frame], after_cut: bool = False) -> Iterator[Group]:
     for frame in frames:
         row = frame_row(frame) | {"cut": after_cut and last is None}
         if frame.time_s - last_s >= MIN_STEP_S:
-            small, tiny = _shrunk(frame.luma)
+            small, tiny = _shrunk(frame)
             if last is not None:
                 unchanged = cv2.norm(small, last[0], cv2.NORM_INF) <= REPEAT_GREY_LEVELS
                 row["repeat"] = unchanged and frame.time_s - last_s < MAX_STEP_S
@@ -76,8 +76,8 @@ def groups(frames: Iterable[Frame], after_cut: bool = False) -> Iterator[Group]:
         yield group
 
 
-def _shrunk(luma: Picture) -> tuple[Picture, Picture]:
+def _shrunk(frame: Frame) -> tuple[Picture, Picture]:
     """A copy in which a ball still shows, and one in which only the scene does."""
-    scale = 1 / max(1, round(max(luma.shape) / 640))
-    small = cv2.resize(luma, None, fx=scale, fy=scale)
+    (width, height), step = frame.size, max(1, round(max(frame.size) / 640))
+    small = frame.grey((width // step, height // step))
     return small, cv2.resize(cv2.resize(small, (256, 144)), (128, 72), interpolation=cv2.INTER_AREA)

@@ -9,6 +9,8 @@ from rallysdk.analysis.views import Views
 from rallysdk.simulate.cameras import broadcast_camera
 from rallysdk.simulate.sightings import PLAYERS, as_contacts
 from rallysdk.sports.view import CourtView
+from rallysdk.timeline.schemas import TABLES
+from rallysdk.timeline.timeline import About, Source, Timeline
 
 
 def tables(sport, rallies, *, doubles=False, wrong=0.0):
@@ -22,3 +24,9 @@ def tables(sport, rallies, *, doubles=False, wrong=0.0):
 def scored(sport, rallies, *, doubles=False, wrong=0.0, **settings):
     found = tables(sport, rallies, doubles=doubles, wrong=wrong)
     return score_match(*found, PLAYERS[: 4 if doubles else 2], sport, **settings)
+
+
+def timeline_of(sport, players, **given):
+    """With those tables, and the others empty."""
+    about = About("", sport.name, Source("", [], "", 1280, 720, 0, 0), list(players))
+    return Timeline(about, **{table.name: given.get(table.name, table.from_rows()).lazy() for table in TABLES})

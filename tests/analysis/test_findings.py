@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from scored_matches import timeline_of
 
 from rallysdk.analysis.findings import find
 from rallysdk.analysis.match_statistics import Evidence
 from rallysdk.sports import TENNIS
 from rallysdk.timeline.points import POINTS
-from rallysdk.timeline.schemas import FRAMES, PLAYERS, RALLIES, SHOTS
+from rallysdk.timeline.schemas import RALLIES, SHOTS
 from rallysdk.timeline.timeline import Player
 
 PEOPLE = Player("Ana", "near"), Player("Mei", "far")
@@ -21,8 +22,12 @@ def findings(replies, doubtful=False):
         ending = {"ending": "out" if n % 2 else "net", "ended_by": "Ana", "winner_team": "far"} if missed else {}
         points.append({"point": n, "rally": n, "shots": 2, "doubtful": doubtful and missed} | ending)
     rallies = RALLIES.from_rows({"rally": p["rally"], "point": p["point"], "role": "point"} for p in points)
-    per_frame = PLAYERS.from_rows().lazy(), FRAMES.from_rows().lazy()
-    return find(Evidence.of(POINTS.from_rows(points), SHOTS.from_rows(shots), rallies, *per_frame, PEOPLE, TENNIS))
+    return find(
+        Evidence.of(
+            timeline_of(TENNIS, PEOPLE, points=POINTS.from_rows(points), shots=SHOTS.from_rows(shots), rallies=rallies),
+            TENNIS,
+        )
+    )
 
 
 def replies(depth, stroke, missed, of):

@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from scored_matches import tables
+from scored_matches import tables, timeline_of
 
 from rallysdk.analysis.cases import serving, winning
 from rallysdk.analysis.match_statistics import STATISTICS, match_statistics, timing, totals
@@ -11,7 +11,6 @@ from rallysdk.simulate.sightings import PLAYERS as PEOPLE
 from rallysdk.simulate.sightings import sketch
 from rallysdk.sports import BADMINTON, TENNIS
 from rallysdk.timeline.points import POINTS
-from rallysdk.timeline.schemas import FRAMES, PLAYERS
 
 COLUMNS = ("serve_number", "shots", "ending", "winner_team", "break_point")
 GAME = [
@@ -65,9 +64,7 @@ def statistics(sport, rallies, doubles=False):
     events, shots, found = tables(sport, rallies, doubles=doubles)
     people = PEOPLE[: 4 if doubles else 2]
     scored = score_match(events, shots, found, people, sport)
-    return match_statistics(
-        scored.points, shots, scored.rallies, PLAYERS.from_rows().lazy(), FRAMES.from_rows().lazy(), people, sport
-    )
+    return match_statistics(timeline_of(sport, people, points=scored.points, shots=shots, rallies=scored.rallies))
 
 
 def test_the_sets_of_a_doubles_match_add_up():

@@ -30,7 +30,7 @@ def person(kit, x, y, *, sway=1.0, times_s=(0, 12), height_m=lambda time_s: 0, s
 def roster(*people, names=NAMES, cut_at_s=99):
     rows = SEEN_PEOPLE.from_rows(row for rows in people for row in rows).sort("frame")
     rows = rows.with_columns(time_s=pl.col("frame") / 30, take=(pl.col("frame") >= 30 * cut_at_s).cast(int))
-    return make_roster(rows, VIEWS, TENNIS.court, names)
+    return make_roster(rows.drop("time_s", "take"), rows.unique("frame"), VIEWS, names)
 
 
 def in_frames(found, poses=()):

@@ -49,6 +49,7 @@ def test_a_part_keeps_the_videos_own_frames_and_times(analyzer, short_film, stor
     part = analyzer.analyze(short_film[1], start_s=start_s, end_s=end_s)
     assert part.shots["hit_frame"].to_list() == pytest.approx(whole.shots["hit_frame"][1:].to_list(), abs=1)
     assert_frame_equal(part.frames["frame", "time_s"], whole.frames.filter(pl.col("time_s") < end_s)["frame", "time_s"])
+    assert part.about.match_id != whole.about.match_id  # two matches on one recording stay two in a season
     assert part.frames.filter(pl.col("time_s") < start_s)["ball_x"].count() == 0
 
 

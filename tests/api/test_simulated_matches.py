@@ -76,7 +76,7 @@ def test_a_broken_run_resumes_to_the_same_tables(tmp_path, analyzer, short_film,
     with pytest.raises(KeyboardInterrupt):
         analyzer.analyze(short_film[1], out=tmp_path, progress=interrupt)
     resumed = analyzer.analyze(short_film[1], out=tmp_path, progress=lambda seconds, _total: done_s.append(seconds))
-    assert min(done_s) > 140 / 30
+    assert min(done_s) == pytest.approx(139 / 30)  # the last frame of the second chunk
     assert len(resumed.shots) == 3
     for table in TABLES:
         assert_frame_equal(getattr(resumed, table.name), getattr(unbroken, table.name))

@@ -35,8 +35,8 @@ def test_analyze_writes_a_folder_and_a_report_that_can_be_made_again(rally, shor
     )
     assert (status, out.splitlines()[0]) == (0, "Tennis: 1 rally, 3 shots, analysed on the CPU.")
     assert "&lt;b&gt;Ann" in (tmp_path / "out.html").read_text("utf-8")
-    assert rally("report", "a.rally", "--report", "new/again.html")[0] == 0
-    assert (tmp_path / "new/again.html").read_bytes() == (tmp_path / "out.html").read_bytes()
+    assert rally("report", "a.rally", "--report", "again.html")[0] == 0
+    assert (tmp_path / "again.html").read_bytes() == (tmp_path / "out.html").read_bytes()
 
 
 def test_two_videos_of_one_name_do_not_share_a_folder(rally, tmp_path):
@@ -81,7 +81,7 @@ def test_bad_input_gets_one_line_before_any_work_and_harms_nothing(
         (tmp_path / name).write_text(text)
     before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
     monkeypatch.delattr(Observer, "observe")
-    monkeypatch.setattr(inference, "_cuda_works", lambda: False)
+    monkeypatch.setattr(inference, "cuda_obstacle", lambda: "there is no driver.")
     status, out, errors = rally("analyze", "--out", "kept", "--report", "out.html", *arguments)
     assert (status, out, errors.count("\n")) == (1, "", 1)
     assert cause in errors

@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 import openpyxl
 import polars as pl
 import pytest
-from report.conftest import browser  # noqa: F401
 from typer.testing import CliRunner
 
 import rallysdk
@@ -119,7 +118,7 @@ def test_control_characters_leave_xml_well_formed(tmp_path, format):
     assert "A\ufffd\ufffd\r\n]]>" in text
 
 
-def test_chromium_reads_a_chapter_for_each_rally(tmp_path, browser):  # noqa: F811
+def test_chromium_reads_a_chapter_for_each_rally(tmp_path, browser):
     timeline = simulated_timeline("badminton", names=("<b>&amp; -->\n\n00:01", "戴資穎"), points=12, per_frame=False)
     crowded = timeline.rallies.with_columns(end_s=(pl.col("start_s").shift(-1) - 0.5).fill_null(3700))
     text = export(replace(timeline, rallies=crowded), tmp_path / "a.vtt").read_text("utf-8")

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from rallysdk.errors import QueryError
 from rallysdk.footage.selection import Selection, read_numbers
-from rallysdk.footage.spans import LEAD_S, TAIL_S, Span, merged
 from rallysdk.simulate.timeline import simulated_timeline
+from rallysdk.timeline.spans import LEAD_S, TAIL_S, Span, merged
 
 
 @pytest.fixture(scope="module")

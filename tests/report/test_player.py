@@ -9,11 +9,11 @@ import pytest
 from made_up_videos import beeps, marked, numbered, write_video
 
 from rallysdk.errors import VideoError
-from rallysdk.footage.spans import rally_spans
 from rallysdk.report.write import write_report
 from rallysdk.simulate.timeline import simulated_timeline
 from rallysdk.sports.camera import Camera, on_ground
 from rallysdk.timeline.schemas import FRAMES
+from rallysdk.timeline.spans import rally_spans
 from rallysdk.timeline.timeline import Chapter, Source
 from rallysdk.video.identity import sha256_of
 

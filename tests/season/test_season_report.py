@@ -4,7 +4,6 @@ from dataclasses import replace
 import polars as pl
 import pypdfium2
 import pytest
-from report.conftest import browser  # noqa: F401
 from typer.testing import CliRunner
 
 import rallysdk
@@ -85,7 +84,7 @@ def test_too_little_play_shows_no_figure(season_folder):
 
 
 @pytest.mark.parametrize("width", [360, 1280])
-def test_a_coach_clicks_from_the_season_to_a_player_and_a_match(season, season_folder, browser, width):  # noqa: F811
+def test_a_coach_clicks_from_the_season_to_a_player_and_a_match(season, season_folder, browser, width):
     page, problems = browser.new_page(viewport={"width": width, "height": 800}, offline=True), []
     page.on("console", problems.append)
     page.on("request", lambda request: request.url.startswith("file:") or problems.append(request.url))

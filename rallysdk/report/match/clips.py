@@ -8,10 +8,11 @@ import polars as pl
 
 from rallysdk.analysis.match_statistics import Evidence
 from rallysdk.analysis.terms import stroke_name, team_names
-from rallysdk.footage.spans import padded
 from rallysdk.report import words
 from rallysdk.report.match.blocks import Ids
+from rallysdk.timeline.spans import padded
 from rallysdk.timeline.timeline import Player
+from rallysdk.units import Units
 
 OUTCOMES = {"winner": "Winner", "in": "In play", "out": "Out", "net": "Net"}
 _WON_BY = {
@@ -40,7 +41,7 @@ class Clip:
 class Clips:
     """The shots in order, and then the points."""
 
-    def __init__(self, players: Sequence[Player], evidence: Evidence, units: words.Units) -> None:
+    def __init__(self, players: Sequence[Player], evidence: Evidence, units: Units) -> None:
         self._units, self._names = units, team_names(players)
         self._teams = {player.name: player.starts for player in players}
         shots = evidence.shots.join(evidence.rallies["rally", "end_s"], on="rally", maintain_order="left")

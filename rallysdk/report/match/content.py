@@ -16,6 +16,7 @@ from rallysdk.report.match.tallies import Tallies
 from rallysdk.sports import SPORTS
 from rallysdk.sports.scoring import TEAMS
 from rallysdk.timeline.timeline import Player, Timeline
+from rallysdk.units import Units
 
 
 @dataclass(frozen=True)
@@ -63,17 +64,16 @@ class Content:
     outlines: Mapping[str, Sequence[Place]] = field(default_factory=lambda: OUTLINES)
 
 
-def gather(timeline: Timeline, units: words.Units = "kmh") -> Content:
+def gather(timeline: Timeline, units: Units = "kmh") -> Content:
     about, sport = timeline.about, SPORTS.get(timeline.about.sport or "")
     heading = _heading(timeline)
     if sport is None:
         return replace(heading, empty="No court was found")
-    points, shots, rallies = (table.collect() for table in (timeline.points, timeline.shots, timeline.rallies))
-    evidence = Evidence.of(points, shots, rallies, timeline.players, timeline.frames, about.players, sport)
+    evidence = Evidence.of(timeline, sport)
     if evidence.shots.is_empty():
         return replace(heading, empty="No play was found")
     clips = Clips(about.players, evidence, units)
-    counts = words.counted(len(points), "point"), words.counted(len(evidence.shots), "shot")
+    counts = words.counted(len(evidence.points), "point"), words.counted(len(evidence.shots), "shot")
     score, score_note = _score(evidence)
     return replace(
         heading,
@@ -84,7 +84,7 @@ def gather(timeline: Timeline, units: words.Units = "kmh") -> Content:
         filters=_filters(about.players, evidence),
         sections=_sections(timeline, evidence, clips, units),
         clips=clips.all,
-        doubtful=clips.ids(points.filter("doubtful")),
+        doubtful=clips.ids(evidence.points.filter("doubtful")),
     )
 
 
@@ -131,7 +131,7 @@ def _filters(players: Sequence[Player], evidence: Evidence) -> list[Filter]:
     return [one for one in filters if one.choices]
 
 
-def _sections(timeline: Timeline, evidence: Evidence, clips: Clips, units: words.Units) -> list[Section]:
+def _sections(timeline: Timeline, evidence: Evidence, clips: Clips, units: Units) -> list[Section]:
     tallies, measures = Tallies(evidence, clips), Measures(timeline, evidence, clips, units)
     versus, about = tallies.versus, timeline.about
     length = "Only shots that landed in count." if evidence.sport.ball.plays_on_after_bounce else ""

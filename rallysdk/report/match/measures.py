@@ -14,6 +14,7 @@ from rallysdk.report.match.blocks import ALL_SETS, Lane, Reading, Speeds, Tile, 
 from rallysdk.report.match.clips import Clips
 from rallysdk.sports.scoring import TEAMS
 from rallysdk.timeline.timeline import Player, Timeline
+from rallysdk.units import Units, speed_unit
 
 _SPEEDS = {
     "launch_speed_kmh": ("Speed off the racket", "As a radar reads it."),
@@ -24,7 +25,7 @@ ENOUGH_LAUNCHES = 2 / 3
 
 
 class Measures:
-    def __init__(self, timeline: Timeline, evidence: Evidence, clips: Clips, units: words.Units) -> None:
+    def __init__(self, timeline: Timeline, evidence: Evidence, clips: Clips, units: Units) -> None:
         self._timeline, self._evidence, self._clips, self._units = timeline, evidence, clips, units
         self._players, self._figures = timeline.about.players, evidence.statistics()
 
@@ -33,7 +34,7 @@ class Measures:
         return [self._speeds(column) for column in [*_SPEEDS][: 1 if launched >= ENOUGH_LAUNCHES * timed else 2]]
 
     def _speeds(self, column: str) -> Speeds | None:
-        unit, per_kmh = words.SPEED_UNITS[self._units]
+        unit, per_kmh = speed_unit(self._units)
         shots, teams = self._evidence.shots, {player.name: player.starts for player in self._players}
         timed = shots.with_columns(
             team=pl.col("player").replace_strict(teams, default=None), speed=pl.col(column) * per_kmh

@@ -10,6 +10,7 @@ from rallysdk.report import words
 from rallysdk.report.season.entries import Entry, Outing
 from rallysdk.report.season.scouting import Scout, Topic
 from rallysdk.report.season.trends import SIZE, SMOOTHED_OVER, Measure, Reading, Trend, measures, pooled, trend
+from rallysdk.units import Units
 
 MOST_PAGES = 40
 """Players with a page of their own, beyond those who are asked for."""
@@ -83,7 +84,7 @@ def gather(
     links: Mapping[Entry, str],
     title: str,
     warnings: Sequence[str],
-    units: words.Units = "kmh",
+    units: Units = "kmh",
     chosen: Sequence[str] = (),
 ) -> Content:
     """`entries` are in order of date. With `chosen` players it lists only their matches, and who played in them."""

@@ -13,6 +13,7 @@ from rallysdk.report import words
 from rallysdk.report.match.blocks import Place
 from rallysdk.report.match.tallies import OVERVIEW, SERVE
 from rallysdk.report.season.entries import Entry, Outing
+from rallysdk.units import Units, speed_unit
 
 SIZE = 300, 90
 """Of a chart, in the drawing's units."""
@@ -58,7 +59,7 @@ class Trend:
     """The values at the chart's top and bottom."""
 
 
-def measures(entries: Sequence[Entry], units: words.Units) -> list[Measure]:
+def measures(entries: Sequence[Entry], units: Units) -> list[Measure]:
     """Those that any of these matches, which are of one sport, has."""
     known = {statistic for entry in entries for statistic, _ in entry.tallies}
     found = [Measure((OVERVIEW | SERVE)[name], "points", partial(_share, name)) for name in _SHARES if name in known]
@@ -66,7 +67,7 @@ def measures(entries: Sequence[Entry], units: words.Units) -> list[Measure]:
     timed = pl.concat(entry.played["stroke", "launch_speed_kmh"] for entry in entries).drop_nulls()
     strokes = timed.group_by("stroke").agg(pl.len(), pl.mean("launch_speed_kmh")).sort("launch_speed_kmh")
     for stroke in strokes.filter(pl.col("len") >= _COMMON_STROKE * len(timed))["stroke"][-1:]:  # the fastest
-        unit, per_kmh = words.SPEED_UNITS[units]
+        unit, per_kmh = speed_unit(units)
         found.append(
             Measure(f"{stroke_name(stroke).capitalize()} speed", "shots", partial(_speed, stroke), per_kmh, unit)
         )

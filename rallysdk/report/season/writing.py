@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from rallysdk.errors import OutputError, SettingsError
+from rallysdk.errors import OutputError
 from rallysdk.output import check_report_path, drafting
 from rallysdk.report.html import relative_url
 from rallysdk.report.pages import environment
 from rallysdk.report.season.content import gather
 from rallysdk.report.season.entries import Entry
 from rallysdk.report.typeset import typeset
-from rallysdk.report.words import SPEED_UNITS, Units
+from rallysdk.units import Units, speed_unit
 
 UNLINKED = "The match reports are not linked from here. Write this report in the season’s folder, or beside it."
 
@@ -19,8 +19,7 @@ def write_season_report(
     entries: Sequence[Entry], path: Path, title: str, warnings: Sequence[str], units: Units, chosen: Sequence[str]
 ) -> Path:
     check_report_path(path)
-    if units not in SPEED_UNITS:
-        raise SettingsError(f"The units must be {' or '.join(SPEED_UNITS)}, not {units!r}.")
+    speed_unit(units)
     reports = {entry: report.resolve() for entry in entries if (report := entry.report)}
     if path.resolve() in reports.values():
         raise OutputError(f"{path} is the report of a match. Choose another name.")
