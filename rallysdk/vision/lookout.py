@@ -12,6 +12,7 @@ from contextlib import closing
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import cv2
 import numpy as np
 
 from rallysdk.arrays import Floats
@@ -29,6 +30,9 @@ from rallysdk.vision.scene import Scene, look_at_people
 
 HELD_S = IDLE_SEARCH_EVERY_S
 """Frames stay this long, since a run may be retracted, or play may turn out to have begun in them."""
+STILL_COURT_EVERY_S = 1.0
+STILL_SHARE, STILL_GREY_LEVELS = 0.04, 3
+"""Players change less of a tiny picture than this; a camera that turns by a pixel changes more."""
 IDLE_PEOPLE_EVERY_S = 0.75
 THUMBNAIL_EVERY_S = 8.0
 SPARSE_POSE_EVERY_S = 0.75
@@ -84,7 +88,7 @@ class Lookout:
     def watch(self, frames: Iterable[Frame], *, after_cut: bool = False, ahead: int = 2) -> Generator[Rows]:
         """The rows of one group of frames after another. The frames are drawn up to `ahead` groups early."""
         held = deque[_Glance]()
-        glances = (_Glance(g, self._courts.update(g.keyframe, cut=g.after_cut)) for g in groups(frames, after_cut))
+        glances = self._with_courts(groups(frames, after_cut))
         with closing(prefetch(glances, ahead) if ahead else glances) as coming, ThreadPoolExecutor(1) as helper:
             for glance in coming:
                 held.append(glance)
@@ -92,6 +96,16 @@ class Lookout:
                 while held[0].group.frames[-1].time_s < glance.group.frames[-1].time_s - HELD_S:
                     yield self._rows(held.popleft())
             yield from map(self._rows, held)
+
+    def _with_courts(self, coming: Iterable[Group]) -> Generator[_Glance]:
+        """While the camera seems to stand still, the court is checked only now and then."""
+        checked, due_s = np.empty(0, np.uint8), 0.0
+        for group in coming:
+            due = group.after_cut or group.keyframe.time_s >= due_s or self._courts.view is None
+            if due or (cv2.absdiff(group.tiny, checked) > STILL_GREY_LEVELS).mean() > STILL_SHARE:
+                self._courts.update(group.keyframe, cut=group.after_cut)
+                checked, due_s = group.tiny, group.keyframe.time_s + STILL_COURT_EVERY_S
+            yield _Glance(group, self._courts.view)
 
     def _follow(self, held: deque[_Glance], helper: Executor) -> None:
         """Work on the latest of the groups, and go back to the others if play has begun."""

@@ -34,6 +34,8 @@ class Group:
     """Those to look at."""
     rows: list[dict[str, Any]] = field(default_factory=list)
     """A row of `SEEN_FRAMES` for every decoded frame."""
+    tiny: Picture = field(default_factory=lambda: np.empty(0, np.uint8))
+    """The last one to look at, so small that only the scene shows."""
 
     @property
     def after_cut(self) -> bool:
@@ -54,7 +56,8 @@ def groups(frames: Iterable[Frame], after_cut: bool = False) -> Iterator[Group]:
     for frame in frames:
         row = frame_row(frame) | {"cut": after_cut and last is None}
         if frame.time_s - last_s >= MIN_STEP_S:
-            small, tiny = _shrunk(frame)
+            small = small_grey(frame)
+            tiny = cv2.resize(cv2.resize(small, (256, 144)), (128, 72), interpolation=cv2.INTER_AREA)
             if last is not None:
                 unchanged = cv2.norm(small, last[0], cv2.NORM_INF) <= REPEAT_GREY_LEVELS
                 row["repeat"] = unchanged and frame.time_s - last_s < MAX_STEP_S
@@ -70,14 +73,14 @@ def groups(frames: Iterable[Frame], after_cut: bool = False) -> Iterator[Group]:
                     yield group
                     group = Group()
                 group.frames.append(frame)
+                group.tiny = tiny
                 last, last_s = (small, tiny), frame.time_s
         group.rows.append(row)
     if group.frames:
         yield group
 
 
-def _shrunk(frame: Frame) -> tuple[Picture, Picture]:
-    """A copy in which a ball still shows, and one in which only the scene does."""
+def small_grey(frame: Frame) -> Picture:
+    """A copy in which a ball still shows."""
     (width, height), step = frame.size, max(1, round(max(frame.size) / 640))
-    small = frame.grey((width // step, height // step))
-    return small, cv2.resize(cv2.resize(small, (256, 144)), (128, 72), interpolation=cv2.INTER_AREA)
+    return frame.grey((width // step, height // step))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from rallysdk.arrays import Floats
@@ -10,6 +11,7 @@ from rallysdk.sports.camera import scale_to_720p
 from rallysdk.sports.view import CourtView
 from rallysdk.video.frame import Frame, Region, bounding
 from rallysdk.vision.backends import Backends, BallDetector
+from rallysdk.vision.sampling import REPEAT_GREY_LEVELS, small_grey
 
 TIGHT_PX_PER_M = 58.0
 """Tight crops are scaled so that a metre at the net is this long,"""
@@ -48,14 +50,21 @@ class Block:
         return min(max(wanted, TIGHT_SCALE_OF_720P[0] * to_720p), TIGHT_SCALE_OF_720P[1] * to_720p, MAX_ENLARGEMENT)
 
 
-def search(backends: Backends, block: Block, last_px: Floats) -> Peaks:
-    """Coarsely, over the court, the players and the last sightings (n, 2), and from there to the picture's top."""
+def search(backends: Backends, block: Block, last_px: Floats, *, moving_only: bool = False) -> Peaks:
+    """Coarsely, over the court, the players and the last sightings (n, 2), and from there to the picture's top.
+
+    `moving_only` narrows that to where something moves, which is quicker but may miss a faint ball.
+    """
     region = block.frames[0].whole
     if block.view is not None:
         court = block.view.camera.project(block.view.sport.court.landmarks)
         held = np.concatenate([court, block.boxes.reshape(-1, 2), last_px])
         left, top, width, height = bounding(held, block.frames[0].size, 1.2 * block.view.px_per_m)
         region = Region(left, 0, width, top + height)
+    if moving_only:
+        if not len(moving := _moving_px(block, region)):
+            return np.zeros((3, 1, 3))
+        region = bounding(moving, block.frames[0].size, TIGHT_MARGIN_PX / 2 / block.scale)
     return np.asarray(_look(backends.search, block, [region], SEARCH_SHARE_OF_TIGHT * block.scale)[0])
 
 
@@ -82,6 +91,16 @@ def confirm(backends: Backends, block: Block, path_px: Floats) -> Peaks:
     covering = ((peaks[..., :2] >= edges[..., :2] - 1) & (peaks[..., :2] <= edges[..., 2:])).all(-1)
     peaks[..., 2] = (scores * covering).sum(0) / np.maximum(covering.sum(0), 1)
     return peaks
+
+
+def _moving_px(block: Block, region: Region) -> Floats:
+    """Two opposite corners of what changes inside the region; none if nothing does."""
+    first, last = small_grey(block.frames[0]), small_grey(block.frames[-1])
+    step = block.frames[0].size[0] / first.shape[1]
+    left, top, width, height = (round(edge / step) for edge in region)
+    changed = cv2.absdiff(first, last)[top : top + height, left : left + width] > REPEAT_GREY_LEVELS
+    x, y, width, height = cv2.boundingRect(changed.view(np.uint8))
+    return step * np.array([(left + x, top + y), (left + x + width, top + y + height)])[: 2 * bool(width)]
 
 
 def _around(block: Block, path_px: Floats, multiple_px: int) -> Region:

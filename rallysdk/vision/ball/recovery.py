@@ -27,6 +27,8 @@ MEMORY_S = 0.25
 """How long a sighting predicts where the ball goes."""
 CALIBRATE_EVERY_S = {"calibration": 0.0, "fast": 0.5, "smart": 1.0}
 SLOW_CALIBRATE_EVERY_S = 0.3
+EAGER_S = 0.35
+"""A ball that was moving this lately is searched for in every block."""
 IDLE_AFTER_S = 1.0
 IDLE_SEARCH_EVERY_S = 0.55
 """Shorter than any serve and its flight."""
@@ -110,8 +112,15 @@ class Recovery:
             memory.still_px = [*memory.still_px[-15:], sighted.path[-1, 1:].tolist()]
         if self._mode == "smart":
             self._retract_if_erratic(sighted)
-        earlier = skipped if self._mode == "smart" and memory.moving_s == now_s else []
-        return [*(self._calibrate(missed, None, past) for missed in earlier), sighted]
+        found = [sighted]
+        while (
+            skipped
+            and self._mode == "smart"
+            and memory.moving_s == now_s
+            and found[0].peaks[..., 2].max() > KEPT_SCORE * 2
+        ):
+            found.insert(0, self._calibrate(skipped.pop(), None, past))
+        return found
 
     def _calibration_due(self, block: Block, tight: Sighted | None) -> bool:
         since_s = block.frames[0].time_s - self.memory.calibrated_s
@@ -120,7 +129,8 @@ class Recovery:
         if self._mode != "smart":
             return False
         if tight is None:
-            return self.playing(block.frames[0].time_s) or since_s >= IDLE_SEARCH_EVERY_S
+            lost_s = block.frames[0].time_s - self.memory.moving_s  # the longer it has been, the less often
+            return since_s >= min(IDLE_SEARCH_EVERY_S, lost_s - EAGER_S)
         newly_invisible = not len(tight.path) or tight.path[-1, 0] < block.frames[-1].time_s
         slow = _speed_px_s(tight.path) * block.scale < 2 * SLOW_PX_S
         return newly_invisible or tight.erratic or (slow and since_s >= SLOW_CALIBRATE_EVERY_S)
@@ -128,7 +138,7 @@ class Recovery:
     def _calibrate(self, block: Block, tight: Sighted | None, past: Floats) -> Sighted:
         """Search, and then look closely at what it found, unless the Tight crop already has."""
         self.memory.calibrated_s = max(self.memory.calibrated_s, block.frames[0].time_s)
-        coarse = looks.search(self._backends, block, past[:, 1:])
+        coarse = looks.search(self._backends, block, past[:, 1:], moving_only=not self.playing(block.frames[0].time_s))
         peaks, recovery = [coarse] if tight is None else [tight.peaks, coarse], "search"
         best = coarse[np.arange(3), self._weighted(block, coarse).argmax(1)]
         best = best[best[:, 2] > 2 * KEPT_SCORE]
