@@ -69,8 +69,7 @@ def _show_result(result: "BatchResult") -> None:
         lines = list(outcome.notes)
         if about := outcome.summary:
             counts = counted(about.rallies, "rally", "rallies"), counted(about.shots, "shot")
-            warnings = [counted(len(about.warnings), "warning")] if about.warnings else []
-            lines.insert(0, ", ".join([about.sport or "no court", *counts, *warnings]).replace("\xa0", " "))
+            lines = [", ".join([about.sport or "no court", *counts]).replace("\xa0", " "), *lines, *about.warnings]
         status = Text(outcome.status, COLOURS.get(outcome.status, ""))
         table.add_row(Text(_printable(outcome.video)), status, Text("\n".join(map(_printable, lines))))
     console = Console(width=None if sys.stdout.isatty() else 1000)

@@ -15,11 +15,14 @@ if TYPE_CHECKING:
     from rallysdk.api.season import Season
     from rallysdk.api.settings import Settings
     from rallysdk.api.stream import Update
+    from rallysdk.batch.results import BatchProgress, BatchResult
     from rallysdk.batch.run import analyze_folder
     from rallysdk.footage.selection import Selection
 
 __all__ = [
     "Analyzer",
+    "BatchProgress",
+    "BatchResult",
     "Cancelled",
     "Match",
     "RallyError",
@@ -34,6 +37,8 @@ __all__ = [
 ]
 _MODULES = {
     "Analyzer": "api.analyzer",
+    "BatchProgress": "batch.results",
+    "BatchResult": "batch.results",
     "Match": "api.match",
     "Review": "api.review",
     "Season": "api.season",

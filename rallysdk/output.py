@@ -39,3 +39,8 @@ def check_output(path: Path, what: str, *suffixes: str) -> None:
 
 def check_report_path(path: Path) -> None:
     check_output(path, "a report", ".html", ".htm", ".pdf")
+
+
+def is_empty_folder(path: Path) -> bool:
+    """Hidden files, which file browsers leave behind, do not count."""
+    return path.is_dir() and all(entry.name.startswith(".") and entry.is_file() for entry in path.iterdir())

@@ -25,6 +25,7 @@ from rallysdk.analysis.stretch import StretchReader
 from rallysdk.arrays import Floats, Ints
 from rallysdk.timeline.observations import SEEN_BALLS, SEEN_PEOPLE, SEEN_POSES, Observations
 from rallysdk.timeline.schemas import PLAYERS
+from rallysdk.timeline.table import as_parquet
 
 ShareDone = Callable[[float], object]
 """Is told how much of a long job is done, from 0 to 1."""
@@ -62,7 +63,7 @@ def _read_chunks(
     """Each chunk's frames and players, its contacts, and the frames, times and pixels of its sightings."""
 
     def spilled(table: pl.DataFrame, name: str) -> pl.LazyFrame:
-        table.write_parquet(scratch / name)
+        (scratch / name).write_bytes(as_parquet(table))
         return pl.scan_parquet(scratch / name, glob=False)
 
     scratch.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,6 @@
 """What the slow part of an analysis finds. It is stored apart from the corrections, and they never change it."""
 
 import hashlib
-import io
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -11,6 +10,7 @@ import polars as pl
 
 from rallysdk.analysis.flight.clues import Sightings
 from rallysdk.analysis.played import Flown, Played
+from rallysdk.timeline.table import as_parquet
 from rallysdk.timeline.timeline import Player
 
 
@@ -49,8 +49,7 @@ def digest(*parts: object) -> str:
 
 def _plain(value: Any) -> object:
     if isinstance(value, pl.DataFrame):
-        value.write_parquet(stream := io.BytesIO())
-        return stream.getvalue()
+        return as_parquet(value)
     if isinstance(value, np.ndarray):
         return value.dtype.str, value.shape, value.tobytes()
     return value.item()

@@ -29,6 +29,7 @@ from rallysdk.errors import Cancelled, SettingsError, VideoError
 from rallysdk.inference import Model, choose_device
 from rallysdk.timeline.folder import MatchFolder
 from rallysdk.timeline.timeline import About, Chapter, Source
+from rallysdk.video.gopro import missing_chapters
 from rallysdk.video.identity import sha256_of
 from rallysdk.video.reader import Video
 from rallysdk.vision.backends import Backends, BallDetector, CourtFinder, PeopleDetector, PoseEstimator
@@ -192,6 +193,7 @@ class Analyzer:
     def _about(self, video: Video, sha256: str, watched: Watched, choices: dict[str, Any], recipe: str) -> About:
         """What is known before analysis."""
         chapters = [Chapter(str(path.resolve()), *times_s) for path, *times_s in video.chapters]
+        missing = ", ".join(missing_chapters(path for path, *_ in video.chapters))
         part_s = choices["start_s"], choices["end_s"]
         extent = *video.size, watched.frames, watched.duration_s
         return About(
@@ -204,7 +206,7 @@ class Analyzer:
             settings=choices,
             device=self.device,
             recipe=recipe,
-            warnings=watched.warnings,
+            warnings=[f"Chapters are missing, and their play with them: {missing}."] * bool(missing) + watched.warnings,
         )
 
     def _key(self, *about_video: object) -> str:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Literal, get_args
 
 from rallysdk.errors import SettingsError
-from rallysdk.units import Units as Units
 
 Device = Literal["auto", "cpu", "cuda"]
 Recovery = Literal["smart", "fast", "calibration"]

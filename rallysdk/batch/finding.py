@@ -1,12 +1,13 @@
 """Find the recordings in a folder and those inside it."""
 
 import os
-import re
 import stat
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from rallysdk.video.gopro import Series, chapter_of
 
 VIDEO_SUFFIXES = {
     *(".mp4", ".mov", ".m4v", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv", ".mxf", ".dv"),
@@ -19,7 +20,6 @@ SYSTEM_FOLDERS = {
 BATCH_MARK = ".rally-batch"
 OUR_MARKS = (BATCH_MARK, ".rally")
 """Files that say that a folder is a batch's output, or a match's."""
-GOPRO_NAME = re.compile(r"(?:(?P<codec>G[HX])|GP|GO(?=PR))(?P<chapter>\d\d|(?<=GO)PR)(?P<number>\d{4})", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,6 @@ class Recording:
     """Its first file, from the batch's folder, with forward slashes."""
     files: tuple[Path, ...]
     """Several only if the camera split it."""
-    missing_chapters: tuple[str, ...] = ()
 
 
 def find_recordings(folder: Path) -> tuple[list[Recording], dict[str, str]]:
@@ -64,16 +63,10 @@ def _may_hold_recordings(folder: Path) -> bool:
 
 
 def _joined(videos: list[Path], root: Path) -> Iterator[Recording]:
-    """GoPro counts GH011552, GH021552 (GX for HEVC), and on older cameras GOPR1552, GP011552."""
-    groups: dict[tuple[str, str, str], dict[int, Path]] = defaultdict(dict)
+    groups: dict[Series, dict[int, Path]] = defaultdict(dict)
     for path in videos:
-        if named := GOPRO_NAME.fullmatch(path.stem):
-            chapters = groups[(named["codec"] or "GP").upper(), named["number"], path.suffix.lower()]
-            if chapters.setdefault(int(named["chapter"].upper().replace("PR", "0")), path) is path:
-                continue
-        yield Recording(path.relative_to(root).as_posix(), (path,))
-    for (prefix, number, _), chapters in groups.items():
+        if not (place := chapter_of(path)) or groups[place[0]].setdefault(place[1], path) is not path:
+            yield Recording(path.relative_to(root).as_posix(), (path,))
+    for chapters in groups.values():
         files = tuple(chapters[chapter] for chapter in sorted(chapters))
-        gaps = (chapter for chapter in range(prefix != "GP", max(chapters)) if chapter not in chapters)
-        missing = tuple(f"{prefix}{chapter:02}{number}" if chapter else f"GOPR{number}" for chapter in gaps)
-        yield Recording(files[0].relative_to(root).as_posix(), files, missing)
+        yield Recording(files[0].relative_to(root).as_posix(), files)

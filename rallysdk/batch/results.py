@@ -36,7 +36,7 @@ class Outcome:
     """The match folder, for `rallysdk.load`. None for a copy or a failure."""
     summary: Summary | None = None
     notes: list[str] = field(default_factory=list)
-    """Why it failed, or what else to know, such as a missing chapter."""
+    """Why it failed, or what else to know."""
 
 
 @dataclass(frozen=True)

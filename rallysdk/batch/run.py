@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import get_args
 
-from rallysdk.api.settings import Settings, Units
+from rallysdk.api.settings import Settings
 from rallysdk.batch.cluster import ray_workers
 from rallysdk.batch.dispatch import dispatch
 from rallysdk.batch.finding import Recording, find_recordings
@@ -20,6 +20,7 @@ from rallysdk.batch.results import BatchProgress, BatchResult, Outcome
 from rallysdk.batch.shelf import INDEX, Contents, Shelf
 from rallysdk.batch.task import MadeByUs, Task
 from rallysdk.errors import Cancelled, DataError, RallyError, SettingsError, VideoError
+from rallysdk.units import Units
 
 PATIENCE_S = 180.0
 SLOWEST_BYTES_PER_S = 5e6
@@ -169,8 +170,6 @@ def _annotated(
 ) -> Iterator[Outcome]:
     """With the copies, and with what a worker cannot know."""
     notes: dict[str, list[str]] = {each.name: [] for each in recordings}
-    for each in (each for each in recordings if each.missing_chapters):
-        notes[each.name].append(f"Chapters are missing, and their play with them: {', '.join(each.missing_chapters)}.")
     for folder, record in planned.wanted.items():
         if folder in stored and stored[folder].contents != record.contents:
             notes[record.video].append(f"The video has changed. Corrections of the earlier one stay in {folder.name}.")

@@ -16,7 +16,7 @@ from pathvalidate import sanitize_filename
 from rallysdk.batch.finding import BATCH_MARK
 from rallysdk.batch.records import Details, Record
 from rallysdk.errors import MatchFolderError, OutputError, VideoError
-from rallysdk.output import drafting
+from rallysdk.output import drafting, is_empty_folder
 from rallysdk.video.identity import check_is_file, sha256_of
 
 INDEX = "index.html"
@@ -57,7 +57,7 @@ class Shelf:
         try:
             if not self.path.exists():
                 return {}
-            if not self.path.is_dir() or not ((self.path / BATCH_MARK).exists() or _is_empty(self.path)):
+            if not self.path.is_dir() or not ((self.path / BATCH_MARK).exists() or is_empty_folder(self.path)):
                 raise OutputError(f"{self.path} exists and is not a batch's folder. Choose a new or empty folder.")
             folders = sorted(path for path in self.path.iterdir() if path.is_dir() and not path.name.startswith("."))
         except OSError as error:
@@ -110,10 +110,6 @@ def clear_drafts(folder: Path) -> None:
 
 def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
-
-
-def _is_empty(folder: Path) -> bool:
-    return all(entry.name.startswith(".") and entry.is_file() for entry in folder.iterdir())
 
 
 def _adopted(folder: Path) -> Record | None:

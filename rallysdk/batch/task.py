@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from rallysdk.api.settings import Settings, Units
+from rallysdk.api.settings import Settings
 from rallysdk.batch.records import PDF, Record, report_stamp
 from rallysdk.batch.results import Outcome, Status, Summary
 from rallysdk.errors import RallyError
+from rallysdk.units import Units
 
 
 @dataclass(frozen=True)

@@ -19,11 +19,12 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from rallysdk.errors import MatchFolderError, OutputError
+from rallysdk.output import is_empty_folder
 from rallysdk.sports import SPORTS
 from rallysdk.timeline.corrections import CORRECTIONS, CorrectionsFile
 from rallysdk.timeline.observations import Observations
 from rallysdk.timeline.schemas import FRAMES, PLAYERS, TABLES
-from rallysdk.timeline.table import Table
+from rallysdk.timeline.table import Table, as_parquet
 from rallysdk.timeline.timeline import FORMAT_VERSION, About, Timeline
 
 ABOUT = "match.json"
@@ -95,7 +96,7 @@ class MatchFolder:
         try:
             if self.has_timeline():
                 self.about()
-            elif self.path.exists() and not (self.path / MARK).exists() and not _is_empty_folder(self.path):
+            elif self.path.exists() and not (self.path / MARK).exists() and not is_empty_folder(self.path):
                 raise OutputError(f"{self.path} exists and is not a match folder. Choose a new or empty folder.")
             self.corrections()
             self.path.mkdir(parents=True, exist_ok=True)
@@ -132,17 +133,14 @@ class MatchFolder:
         draft, before = self.scratch / "draft", self._manifest()[1] if unchanged else {}
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
-        checksums: Checksums = {}
-        for table in TABLES:
-            if table not in unchanged:
-                rows: pl.LazyFrame = getattr(timeline, table.name)
-                rows.sink_parquet(file := draft / (table.file_name + PENDING), row_group_size=20_000)
-                checksums[table.file_name] = zlib.crc32(file.read_bytes())
-            elif table.file_name in before:
-                checksums[table.file_name] = before[table.file_name]
-        checksums |= {name: zlib.crc32(content) for name, content in attachments.items()}
+        files = {
+            table.file_name: as_parquet(getattr(timeline, table.name)) for table in TABLES if table not in unchanged
+        }
+        files |= attachments
+        checksums = {table.file_name: before[table.file_name] for table in unchanged if table.file_name in before}
+        checksums = dict(sorted((checksums | {name: zlib.crc32(content) for name, content in files.items()}).items()))
         manifest = json.dumps(asdict(timeline.about) | {"checksums": checksums}, indent=2).encode()
-        for name, content in {**attachments, ABOUT: manifest}.items():
+        for name, content in {**files, ABOUT: manifest}.items():
             with (draft / (name + PENDING)).open("wb") as stream:
                 stream.write(content)
                 stream.flush()
@@ -225,7 +223,3 @@ def _looks_whole(file: str, table: Table, checksum: int | None) -> bool:
             return stream.read() == _PARQUET_END
     except OSError:
         return False
-
-
-def _is_empty_folder(path: Path) -> bool:
-    return path.is_dir() and all(entry.name.startswith(".") and entry.is_file() for entry in path.iterdir())

@@ -16,7 +16,7 @@ from rallysdk.sports import SPORTS
 from rallysdk.sports.camera import Camera
 from rallysdk.sports.view import CourtView
 from rallysdk.timeline.schemas import BOX, CAMERA, COURTS, FRAME, FRAMES, POSE_POINTS, TIME
-from rallysdk.timeline.table import Column, Table
+from rallysdk.timeline.table import Column, Table, as_parquet
 
 SEEN_FRAMES = Table(
     "frames",
@@ -107,7 +107,7 @@ class Observations:
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
         for table in SEEN_TABLES:
-            getattr(seen, table.name).write_parquet(draft / _file_name(table))
+            (draft / _file_name(table)).write_bytes(as_parquet(getattr(seen, table.name)))
         (draft / "state.json").write_text(json.dumps(state))
         draft.rename(self._chunk(len(self)))
 

@@ -1,5 +1,6 @@
 """A declared table: its columns' types and meanings."""
 
+import io
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -45,3 +46,9 @@ class Table:
         return pl.concat(
             [self.from_rows(), frame.cast({c: self.schema[c] for c in frame.columns})], how="diagonal"
         ).fill_nan(None)
+
+
+def as_parquet(rows: pl.DataFrame | pl.LazyFrame) -> bytes:
+    """For the caller to write, since polars does not report a full disk as an `OSError`."""
+    rows.lazy().sink_parquet(content := io.BytesIO(), row_group_size=20_000)
+    return content.getvalue()

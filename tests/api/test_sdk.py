@@ -1,11 +1,14 @@
 """What an app relies on."""
 
+import errno
 import logging
+import shutil
 import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -86,3 +89,20 @@ def test_a_notebook_shows_the_match_with_names_as_text(stored_match):
     shown = rallysdk.Match(replace(timeline, about=replace(timeline.about, players=players)))._repr_html_()
     assert "&lt;/script&gt;&lt;b&gt;" in shown
     assert "<code>.shots</code></td><td>3</td>" in shown
+
+
+@pytest.mark.parametrize("name", ["seen_frames.parquet", "frames-0"])
+def test_a_full_disk_is_named_and_the_earlier_match_stays(
+    analyzer, short_film, stored_match, tmp_path, monkeypatch, name
+):
+    folder, write = shutil.copytree(stored_match, tmp_path / "match"), Path.write_bytes
+
+    def until_full(path, content):
+        if path.name == name:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", until_full)
+    with pytest.raises(rallysdk.RallyError, match="cannot be written: No space left"):
+        analyzer.analyze(short_film[1], out=folder, end_s=0.3)
+    assert len(rallysdk.load(folder).shots) == 3

@@ -130,7 +130,7 @@ def test_a_chapter_that_comes_later_joins_its_match(tmp_path):
     [half] = batch(tmp_path, sheet=sheet).outcomes
     clip(tmp_path / "season/GH011552.MP4", 2)
     [whole] = batch(tmp_path).outcomes
-    assert "GH011552" in half.notes[0] and whole.folder == half.folder
+    assert "GH011552" in half.summary.warnings[0] and whole.folder == half.folder
     assert (len(rallysdk.load(whole.folder).frames), whole.summary.date) == (12, "2026-01-01")
 
 

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from rallysdk.batch.finding import find_recordings
 from rallysdk.batch.shelf import Shelf
+from rallysdk.video.gopro import missing_chapters
 
 
 def found(root, *names):
@@ -13,7 +14,7 @@ def found(root, *names):
     recordings, closed = find_recordings(root)
     assert not closed
     return [
-        (" ".join(file.relative_to(root).as_posix() for file in each.files), *each.missing_chapters)
+        (" ".join(file.relative_to(root).as_posix() for file in each.files), *missing_chapters(each.files))
         for each in recordings
     ]
 

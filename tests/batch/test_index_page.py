@@ -1,8 +1,4 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 from rallysdk.batch.index import write_index
 from rallysdk.batch.results import Outcome, Summary
@@ -11,12 +7,8 @@ NAMES = [["</script><b>", "=1+1"], ['#read("x")', "戴資穎"]]
 
 
 @pytest.fixture
-def page():
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome", "chrome"))), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path).new_page(viewport={"width": 360, "height": 740})
+def page(browser):
+    return browser.new_page(viewport={"width": 360, "height": 740})
 
 
 def test_the_index_lists_every_video_as_text_and_links_to_the_reports(tmp_path, page):

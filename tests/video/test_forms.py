@@ -84,6 +84,7 @@ FORMS = {
     "1080p": form(change=scaled(1920, 1080)),
     "odd-size": form("mkv", scaled(1111, 625), pixels="yuv444p"),
     "non-square-pixels": form("mts", scaled(1440, 1080), aspect=Fraction(4, 3)),
+    "squeezed-without-a-flag": form(change=scaled(1440, 1080)),
     "hlg": form("mov", codec="libx265", hdr=HLG),
     "pq": form("mkv", hdr=PQ),
     "interlaced": interlaced,
@@ -107,9 +108,3 @@ def test_each_form_gives_the_same_shots_calls_and_speeds(plain, analyzer, tmp_pa
     np.testing.assert_allclose(shots["landing_x_m", "landing_y_m"], plain["landing_x_m", "landing_y_m"], atol=0.3)
     speeds = "planar_speed_kmh", "launch_speed_kmh"
     np.testing.assert_allclose(shots[speeds], plain[speeds], rtol=0.03)
-
-
-def test_a_picture_squeezed_without_a_flag_gives_the_same_places_on_court(plain, analyzer, tmp_path):
-    shots = analyzer.analyze(form(change=scaled(1440, 1080))(tmp_path)).shots.head(3)
-    np.testing.assert_allclose(shots["landing_x_m", "landing_y_m"], plain["landing_x_m", "landing_y_m"], atol=0.3)
-    np.testing.assert_allclose(shots["planar_speed_kmh"], plain["planar_speed_kmh"], rtol=0.03)

@@ -20,6 +20,8 @@ EVERYTHING = (*PLACE, "shift_x_px", "shift_y_px", "stretch")
 LANDMARK_ERROR = 4.0
 """In pixels at 720p, against 1 for paint."""
 TAPE_WEIGHT = 0.5
+SQUEEZED = 0.75
+"""The stretch of a 16:9 picture that is stored as 4:3 with nothing to say so."""
 
 
 def camera_from_landmarks(marks: Landmarks, size: tuple[int, int]) -> Camera | None:
@@ -78,8 +80,9 @@ def _lens_prior(camera: Camera) -> Floats:
     """Most pictures are uncropped, unsqueezed and hardly bent. Each value counts in small parts, many times,
     so that the robust loss does not dismiss it as one false measurement.
     """
+    stretch = min(camera.stretch - 1, camera.stretch - SQUEEZED, key=abs)
     shift = np.array([camera.shift_x_px, camera.shift_y_px]) / (0.03 * camera.width_px)
-    return np.asarray(np.tile([*shift, (camera.stretch - 1) / 0.03, camera.distortion / 0.15], 16) / 4)
+    return np.asarray(np.tile([*shift, stretch / 0.03, camera.distortion / 0.15], 16) / 4)
 
 
 def _pose(points_m: Floats, pixels: Floats, size: tuple[int, int], focal_px: float) -> Camera | None:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rallysdk.inference import Model
+from rallysdk.sports.camera import Camera
 from rallysdk.sports.view import CourtView
 from rallysdk.video.frame import Frame
 from rallysdk.vision.backends import CourtFinder
-from rallysdk.vision.court.calibration import AIM, EVERYTHING, PLACE, adjust, camera_from_landmarks
+from rallysdk.vision.court.calibration import AIM, EVERYTHING, PLACE, SQUEEZED, adjust, camera_from_landmarks
 from rallysdk.vision.court.landmarks import Landmarks, find_landmarks
-from rallysdk.vision.court.lines import probe_lines, sharpness_px
+from rallysdk.vision.court.lines import PROBES_A_LINE, probe_lines, sharpness_px
 
 MIN_LANDMARKS = 6
 MIN_SUPPORT = 0.5
@@ -39,15 +40,30 @@ class CourtNetwork:
 
 def fit_court(frame: Frame, marks: Landmarks) -> CourtView | None:
     """The camera that the landmarks suggest, refined on the painted lines."""
-    camera, court = camera_from_landmarks(marks, frame.size), marks.sport.court
-    if camera is None:
+    if (camera := camera_from_landmarks(marks, frame.size)) is None:
         return None
+    view = _on_paint(frame, marks, camera)
+    if 3 * frame.size[0] == 4 * frame.size[1]:
+        # The floor's lines fit a squeezed picture as well as a camera further up: only the net's height tells.
+        squeezed = _on_paint(frame, marks, adjust(replace(camera, stretch=SQUEEZED), PLACE, marks=marks))
+        if squeezed.support > 0.95 * view.support and _tape_share(frame, squeezed) > _tape_share(frame, view) + 0.5:
+            return squeezed
+    return view
+
+
+def _on_paint(frame: Frame, marks: Landmarks, camera: Camera) -> CourtView:
+    court = marks.sport.court
     light, dark = (probe_lines(frame.luma, camera, court, reach=3, dark=dark).support for dark in (False, True))
     dark_paint = dark > light
     for reach, free in ((6, PLACE), (3, EVERYTHING), (2, EVERYTHING)):
         probes = probe_lines(frame.luma, camera, court, reach=reach, dark=dark_paint)
         camera = adjust(camera, free, marks=marks, probes=probes)
     return _measured(frame, CourtView(marks.sport, camera, dark_paint=dark_paint))
+
+
+def _tape_share(frame: Frame, view: CourtView) -> float:
+    probes = probe_lines(frame.luma, view.camera, view.sport.court, reach=2, dark=view.dark_paint)
+    return float((~probes.on_ground & (np.abs(probes.offsets_px) < 1.5 * probes.units_px)).sum() / PROBES_A_LINE)
 
 
 @dataclass
