@@ -34,6 +34,7 @@ STILL_COURT_EVERY_S = 1.0
 STILL_SHARE, STILL_GREY_LEVELS = 0.04, 3
 """Players change less of a tiny picture than this; a camera that turns by a pixel changes more."""
 IDLE_PEOPLE_EVERY_S = 0.75
+GUIDE_LAG = 3
 THUMBNAIL_EVERY_S = 8.0
 SPARSE_POSE_EVERY_S = 0.75
 REACH_BOX_HEIGHTS = 1.0
@@ -73,8 +74,8 @@ class Lookout:
         self._courts = CourtTracker(backends.court, sport, self._view, *state.get("court_times_s", ()))
         self._ball = Recovery(backends, recovery, Memory(**state.get("ball", {})))
         self._due_s = dict.fromkeys(("people", "thumbnail", "pose"), 0.0)
-        self._guide: Future[Scene] | None = None
-        """The latest people asked for, who guide the search for the ball."""
+        self._guides = deque[Future[Scene]](maxlen=GUIDE_LAG + 1)
+        """The latest people asked for. The oldest guide the search for the ball, which then seldom has to wait."""
         self._before: list[Frame] = []
 
     @property
@@ -113,12 +114,11 @@ class Lookout:
         group, now_s = glance.group, glance.group.keyframe.time_s
         if group.after_cut:
             self._ball.forget()
-            self._guide, self._before, self._due_s = None, [], dict.fromkeys(self._due_s, 0.0)
-        guide = self._guide
+            self._guides.clear()
+            self._before, self._due_s = [], dict.fromkeys(self._due_s, 0.0)
         if self._ball.playing(now_s) or now_s >= self._due_s["people"]:
             self._ask_for_people(glance, helper)
-        guide = guide or self._guide
-        boxes = guide.result().boxes if guide and glance.view else np.empty((0, 4))
+        boxes = self._guides[0].result().boxes if self._guides and glance.view else np.empty((0, 4))
         for three in _threes(self._before, group.frames):
             for sighted in self._ball.step(Block(three, glance.view, boxes)):
                 last = sighted.block.frames[-1].index
@@ -135,9 +135,10 @@ class Lookout:
                 due_s["thumbnail"] = frame.time_s + np.clip(frame.time_s, 0.5, THUMBNAIL_EVERY_S)
             due_s["people"] = frame.time_s + IDLE_PEOPLE_EVERY_S
             people = self._backends.people
-            glance.scene = self._guide = helper.submit(
+            glance.scene = helper.submit(
                 look_at_people, frame, glance.view, people, thumbnails=thumbnails
             )
+            self._guides.append(glance.scene)
 
     def _ask_for_poses(self, glance: _Glance, sighted: Sighted, helper: Executor) -> None:
         """Everyone's now and then, and that of whoever the ball is near all the time."""
