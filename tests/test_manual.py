@@ -3,24 +3,21 @@
 import hashlib
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
 
+import rallysdk
 from rallysdk.inference import MODELS
 from rallysdk.timeline.reference import reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted(ROOT.glob("docs/*.md"))]
-
-
-def python(*arguments, folder):
-    return subprocess.run(
-        [sys.executable, *arguments], cwd=folder, capture_output=True, encoding="utf-8", check=True
-    ).stdout
 
 
 def test_the_table_reference_is_current():
@@ -40,8 +37,36 @@ def test_the_manifest_lists_the_models_and_they_fit_their_budget():
     assert sum(file.stat().st_size for file in files) < 30e6
 
 
-def test_the_readmes_python_runs(tmp_path, short_film):
-    shutil.copy(short_film[1], tmp_path / "match.mp4")
-    (snippet,) = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
-    python("-c", snippet, folder=tmp_path)
-    assert "Placement" in (tmp_path / "out.html").read_text("utf-8")
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory, short_film, analyzer):
+    """What the pages take for granted: a video and a folder of two, each analysed."""
+    folder = tmp_path_factory.mktemp("desk")
+    (folder / "season").mkdir()
+    for name, tail in (("match.mp4", b""), ("season/monday.mp4", b""), ("season/friday.mp4", bytes(8))):
+        (folder / name).write_bytes(short_film[1].read_bytes() + tail)
+    analyzer.analyze(folder / "match.mp4", out=folder / "match.rally", near="Ann", far="Bea")
+    assert not rallysdk.analyze_folder(folder / "season", folder / "season.rally").failed
+    return folder
+
+
+def snippets(page):
+    """Each as a command. The README's shell blocks install, so .ci/run runs those; its table's commands are here."""
+    text = page.read_text("utf-8")
+    for language, code in re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL):
+        if language == "python":
+            yield [sys.executable, "-c", code]
+        elif page != PAGES[0]:
+            yield from filter(None, (shlex.split(line, comments=True) for line in code.splitlines()))
+    if page == PAGES[0]:
+        yield from map(shlex.split, re.findall(r"\| `(rally (?!review).*)` \|", text))
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if any(snippets(page))], ids=lambda page: page.stem)
+def test_a_pages_commands_and_snippets_run(page, desk, tmp_path):
+    if page.stem == "training":
+        pytest.importorskip("timm")
+    shutil.copytree(desk, tmp_path, dirs_exist_ok=True)
+    for program, *arguments in snippets(page):
+        command = [shutil.which(program, path=sysconfig.get_path("scripts")), *arguments]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", stdin=subprocess.DEVNULL)
+        assert done.returncode == 0, (arguments, done.stderr)

@@ -135,9 +135,7 @@ class Lookout:
                 due_s["thumbnail"] = frame.time_s + np.clip(frame.time_s, 0.5, THUMBNAIL_EVERY_S)
             due_s["people"] = frame.time_s + IDLE_PEOPLE_EVERY_S
             people = self._backends.people
-            glance.scene = helper.submit(
-                look_at_people, frame, glance.view, people, thumbnails=thumbnails
-            )
+            glance.scene = helper.submit(look_at_people, frame, glance.view, people, thumbnails=thumbnails)
             self._guides.append(glance.scene)
 
     def _ask_for_poses(self, glance: _Glance, sighted: Sighted, helper: Executor) -> None:
