@@ -12,7 +12,7 @@ OUTCOME_HELP = "Shots that ended so: winner, in, out, net, error, ace or double_
 
 
 def clips(
-    folder: Annotated[Path, typer.Argument(help="A match folder.")],
+    folder: options.MatchArgument,
     out: Annotated[Path | None, typer.Option(help=OUT_HELP, show_default="MATCH.clips")] = None,
     rally: Annotated[list[str] | None, typer.Option(metavar="3,5-8", help="Rallies by number.")] = None,
     length: Annotated[list[str] | None, typer.Option(metavar="9+", help="Rallies by their count of shots.")] = None,
@@ -30,7 +30,7 @@ def clips(
     from rallysdk.footage.selection import Selection
 
     timeline = rallysdk.load(folder).timeline
-    out = out or Path(f"{folder.resolve().name.removesuffix('.rally')}.clips")
+    out = out or options.named_after(folder, ".clips")
     selection = Selection(
         rallies=",".join(rally) if rally else None,
         length=",".join(length) if length else None,

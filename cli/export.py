@@ -3,11 +3,13 @@ from typing import Annotated, Literal
 
 import typer
 
+from rallysdk.cli.options import MatchArgument
+
 Format = Literal["csv", "xlsx", "json", "tracknet", "cvat", "sportscode", "webvtt"]
 
 
 def export(
-    folder: Annotated[Path, typer.Argument(help="A match folder.")],
+    folder: MatchArgument,
     out: Annotated[Path, typer.Option(help="The file to write: .csv, .xlsx, .json, .xml or .vtt.")],
     format: Annotated[
         Format | None,
@@ -15,7 +17,10 @@ def export(
     ] = None,
     table: Annotated[
         list[str] | None,
-        typer.Option(help="statistics, points, rallies, shots, events, courts, players or frames. Repeat for more."),
+        typer.Option(
+            metavar="NAME",
+            help="statistics, points, rallies, shots, events, courts, players or frames. Repeat for more.",
+        ),
     ] = None,
 ) -> None:
     """Write a match for a spreadsheet, a labelling tool, an analysis program or a video player."""

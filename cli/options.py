@@ -8,13 +8,15 @@ import typer
 from rallysdk.api.settings import Device, Recovery
 from rallysdk.units import Units
 
+MatchArgument = Annotated[Path, typer.Argument(help="One match's folder, as in match.rally or season.rally/final.")]
 SportName = Literal["tennis", "badminton"]
 SportOption = Annotated[SportName | None, typer.Option(help="Found from the court unless given.", case_sensitive=False)]
 DeviceOption = Annotated[Device, typer.Option(help="auto uses an NVIDIA GPU if one works.", case_sensitive=False)]
 RecoveryOption = Annotated[Recovery, typer.Option(help="When to search for the ball afresh.", case_sensitive=False)]
 UnitsOption = Annotated[Units, typer.Option(help="Speeds in km/h or in mph.", case_sensitive=False)]
 VideoOption = Annotated[
-    list[Path] | None, typer.Option("--video", help="Where the video is, if it has moved. Once for each chapter.")
+    list[Path] | None,
+    typer.Option("--video", metavar="FILE", help="Where the video is, if it has moved. Once for each chapter."),
 ]
 BallModelOption = Annotated[Path | None, typer.Option(help="An ONNX file from `rally train ball`.")]
 SearchModelOption = Annotated[Path | None, typer.Option(help="Another ball model, for the Search stage alone.")]
@@ -25,6 +27,11 @@ PointOption = Annotated[
         metavar="NAME=X,Y", help="Point the court out: four or more times, as in far_left=410,162. Needs --sport."
     ),
 ]
+
+
+def named_after(folder: Path, suffix: str) -> Path:
+    """An output in the current folder that has the match's name."""
+    return Path(folder.resolve().name.removesuffix(".rally") + suffix)
 
 
 def court_points(given: list[str] | None) -> dict[str, tuple[float, float]]:

@@ -9,7 +9,7 @@ from rallysdk.cli.console import progress_bar
 
 
 def overlay(
-    folder: Annotated[Path, typer.Argument(help="A match folder.")],
+    folder: options.MatchArgument,
     out: Annotated[Path | None, typer.Option(help="The MP4 to write.", show_default="MATCH.overlay.mp4")] = None,
     units: options.UnitsOption = "kmh",
     video: options.VideoOption = None,
@@ -18,7 +18,7 @@ def overlay(
     from rallysdk.footage.clips import write_overlay
 
     timeline = rallysdk.load(folder).timeline
-    out = out or Path(f"{folder.resolve().name.removesuffix('.rally')}.overlay.mp4")
+    out = out or options.named_after(folder, ".overlay.mp4")
     with progress_bar("Drawing") as progress:
         write_overlay(timeline, out, units=units, video=video, progress=progress)
     typer.echo(f"Overlay: {out}")

@@ -1,4 +1,5 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 MAX_PADDING = 40
+ROWS_AT_ONCE = 2_000
 
 
 def query(
@@ -26,24 +28,24 @@ def query(
                 typer.echo(lines)
 
 
-def _aligned(batches: Iterable["pl.DataFrame"]) -> Iterator[str]:
-    """The lines of each batch, in columns as wide as the first batch needs."""
+def _aligned(batches: Iterator["pl.DataFrame"]) -> Iterator[str]:
+    """Many lines at a time, in columns as wide as the first of them need. A batch may be of any size."""
     from rich.cells import cell_len
 
-    widths: list[int] = []
-    for batch in batches:
-        rows = [[_shown(value) for value in row] for row in batch.iter_rows()]
-        if not widths:
-            header = [_shown(name) for name in batch.columns]
-            widths = [min(max(map(cell_len, column)), MAX_PADDING) for column in zip(header, *rows, strict=True)]
-            rows = [header, ["-" * width for width in widths], *rows]
-        numeric = [kind.is_numeric() for kind in batch.dtypes]
-        lines = []
-        for row in rows:
-            gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
-            cells = (gap + cell if right else cell + gap for cell, gap, right in zip(row, gaps, numeric, strict=True))
-            lines.append("  ".join(cells).rstrip())
-        yield "\n".join(lines)
+    first = next(batches)
+    rows = ([*map(_shown, row)] for batch in chain([first], batches) for row in batch.iter_rows())
+    header, lines = [*map(_shown, first.columns)], [*islice(rows, ROWS_AT_ONCE)]
+    widths = [min(max(map(cell_len, column)), MAX_PADDING) for column in zip(header, *lines, strict=True)]
+    numeric = [kind.is_numeric() for kind in first.dtypes]
+
+    def padded(cell: str, width: int, is_numeric: bool) -> str:
+        gap = " " * (width - cell_len(cell))
+        return gap + cell if is_numeric else cell + gap
+
+    lines = [header, ["-" * width for width in widths], *lines]
+    while lines:
+        yield "\n".join("  ".join(map(padded, line, widths, numeric)).rstrip() for line in lines)
+        lines = [*islice(rows, ROWS_AT_ONCE)]
 
 
 def _shown(value: object) -> str:

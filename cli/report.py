@@ -4,11 +4,11 @@ from typing import Annotated
 import typer
 
 import rallysdk
-from rallysdk.cli.options import UnitsOption, VideoOption
+from rallysdk.cli.options import MatchArgument, UnitsOption, VideoOption
 
 
 def report(
-    folder: Annotated[Path, typer.Argument(help="A match folder.")],
+    folder: MatchArgument,
     report: Annotated[Path, typer.Option(help="The .html or .pdf file to write.")],
     units: UnitsOption = "kmh",
     video: VideoOption = None,

@@ -4,12 +4,12 @@ from typing import Annotated
 import typer
 
 from rallysdk.cli.console import progress_bar
-from rallysdk.cli.options import VideoOption
+from rallysdk.cli.options import MatchArgument, VideoOption
 from rallysdk.errors import VideoError
 
 
 def review(
-    folder: Annotated[Path, typer.Argument(help="A match folder.")],
+    folder: MatchArgument,
     port: Annotated[int, typer.Option(min=0, max=65535, help="Any free one unless given.", show_default=False)] = 0,
     video: VideoOption = None,
     playable: Annotated[
@@ -42,6 +42,7 @@ def review(
             typer.echo(f"Warning: {error} Without it, the tracking plays alone.", err=True)
         server, address = review_server(folder, footage, port)
         typer.echo(f"Review: {address}\nEach correction is saved at once. Press Ctrl+C to stop.")
+        typer.echo("Then run `rally report` or `rally batch` again, to bring earlier reports up to date.")
         if open_page:
             threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         server.serve_forever()

@@ -18,7 +18,7 @@ def season(
     report: Annotated[Path, typer.Option(help="The HTML or PDF file to write.")],
     units: UnitsOption = "kmh",
     player: Annotated[
-        list[str] | None, typer.Option(help="Only this player and their opponents. Repeat for more.")
+        list[str] | None, typer.Option(metavar="NAME", help="Only this player and their opponents. Repeat for more.")
     ] = None,
 ) -> None:
     """Write a season's report: each player's trends, match against match, and scouting."""

@@ -39,17 +39,20 @@ def played_shots(points: pl.DataFrame, shots: pl.DataFrame, rallies: pl.DataFram
 
     Added are the point's `point`, `set` and `doubtful`; its `ending`, on the shot that ended it; `outcome`, which is
     `winner`, `in`, `out`, `net` or null; `is_return`; and `right_m` and `ahead_m`, its end as the hitter sees it.
+    A shot that is called out or netted has no outcome if both sides played on, since the call or the rally is wrong.
     """
     role, call, shot = pl.col("role"), pl.col("call"), pl.col("shot")
     ended = (pl.col("rally") == pl.col("last_rally")) & (pl.col("player") == pl.col("ended_by"))
     last = pl.when(_ENDING == "double_fault").then(shot.min()).otherwise(shot.max()).over("rally", "player")
+    missed = call.is_in(["out", "net"])
+    played_on = (role == "point") & _ENDING.is_null() & (shot.max().over("rally") - shot >= 2)
     outcome = (
         pl.when(_ENDING.is_in(["ace", "winner"]))
         .then(pl.lit("winner"))
         .when(_ENDING.is_in(["out", "net"]))
         .then(_ENDING)
-        .when(call.is_in(["out", "net"]))
-        .then(call)
+        .when(missed)
+        .then(pl.when(~played_on).then(call))
         .when((role == "fault") | (_ENDING == "double_fault"))
         .then(pl.when("close").then(pl.lit("out")))
         .when((call == "in") | (pl.col("end_kind") == "next_hit"))

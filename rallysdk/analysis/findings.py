@@ -12,7 +12,7 @@ import polars as pl
 
 from rallysdk.analysis.cases import IS_SERVE, tested
 from rallysdk.analysis.match_statistics import Evidence
-from rallysdk.analysis.terms import stroke_name, strokes_name
+from rallysdk.analysis.terms import percent, stroke_name, strokes_name
 
 FEWEST, MOST = 3, 5
 MIN_CASES, MIN_COUNT = 8, 5
@@ -24,6 +24,7 @@ HABIT, SHAPE = 0.1, 0.4
 
 _PASSED = pl.col("passed")
 _ZONES = {"t": "to the T", "body": "at the body", "wide": "wide"}
+_THEIRS = "{share}, against {other} for the other side."
 _OPPOSED = {
     "first_serves_in": "Put {count} of {of} first serves in",
     "first_serve_won": "Won {count} of {of} points on first serve",
@@ -81,12 +82,15 @@ class _Pattern:
 
     def finding(self) -> Finding:
         passed = self.cases.filter(_PASSED)
-        figures = {"count": len(passed), "of": len(self.cases), "share": f"{_share(self.cases):.0%}"}
+        figures = {"count": f"{len(passed):,}", "of": f"{len(self.cases):,}", "share": percent(_share(self.cases))}
         if not isinstance(self.against, float):
             other, other_of = int(self.against["passed"].sum()), len(self.against)
-            figures |= {"other": f"{self.usual:.0%} ({other} of {other_of})", "all": len(passed) + other}
-        texts = (text.format_map(figures) for text in (self.headline, self.detail))
-        return Finding(passed["player"][0], passed["team"][0], next(texts), next(texts), passed)
+            figures |= {
+                "other": f"{percent(self.usual)} ({other:,} of {other_of:,})",
+                "all": f"{len(passed) + other:,}",
+            }
+        headline, detail = self.headline.format_map(figures), self.detail.format_map(figures)
+        return Finding(passed["player"][0], passed["team"][0], headline, detail, passed)
 
 
 def find(evidence: Evidence) -> list[Finding]:
@@ -112,7 +116,7 @@ def _of_points(evidence: Evidence) -> Iterator[_Pattern]:
             if name in named:
                 theirs = evidence.cases.filter(pl.col("team") != team, statistic=name)
                 topic, worth = name.split("_")[0], 1.0 if name.endswith("won") else HABIT
-                yield _Pattern(topic, named[name], theirs, headline, "{share}, against {other} across the net.", worth)
+                yield _Pattern(topic, named[name], theirs, headline, _THEIRS, worth)
         if {"first_serve_won", "second_serve_won"} <= named.keys():
             second, first = (named[f"{n}_serve_won"].with_columns(~_PASSED) for n in ("second", "first"))
             headline = "Lost {count} of {of} points on second serve"
@@ -123,19 +127,16 @@ def _of_points(evidence: Evidence) -> Iterator[_Pattern]:
             cases, rest = own.filter(statistic=f"{name}_rallies_won"), own.filter(pl.col("statistic").is_in(others))
             headline = f"Won {{count}} of {{of}} rallies of {words}"
             yield _Pattern("length", cases, rest, headline, "{share}, against {other} of the other points.")
-        for zone, words in _ZONES.items():
-            headline, detail = (
-                f"{{count}} of {{of}} good serves went {words}",
-                "{share}, where an even spread gives 33%.",
-            )
-            yield _Pattern("serve", own.filter(statistic=f"serves_{zone}"), 1 / 3, headline, detail, 2 * HABIT)
+        if evidence.sport.ball.plays_on_after_bounce:  # or only the receiver's place is known, not the serve's
+            detail = "{share}, where an even spread gives 33%."
+            for zone, words in _ZONES.items():
+                headline = f"{{count}} of {{of}} good serves went {words}"
+                yield _Pattern("serve", own.filter(statistic=f"serves_{zone}"), 1 / 3, headline, detail, 2 * HABIT)
         if "errors" in named:
             errors = named["errors"].filter(_PASSED).select("hit_frame")
+            detail = "{share} of the errors that ended a point."
             for name, words in (("errors_net", "into the net"), ("errors_out", "out")):
-                headline, detail = (
-                    f"{{count}} of {{of}} errors went {words}",
-                    "{share} of the errors that ended a point.",
-                )
+                headline = f"{{count}} of {{of}} errors went {words}"
                 yield _Pattern("miss", named[name].join(errors, on="hit_frame"), 1 / 2, headline, detail, SHAPE)
 
 
@@ -152,8 +153,8 @@ def _of_shots(evidence: Evidence) -> Iterator[_Pattern]:
     error, winner = (known.then(ending.is_in(kinds).fill_null(False)) for kinds in (["out", "net"], ["winner"]))
     for (_, team), own in shots.group_by("player", "team", maintain_order=True):
         theirs = tested(shots.filter(pl.col("team") != team), "%", errors=error)
-        headline, detail = "Missed {count} of {of} rally shots", "{share}, against {other} across the net."
-        yield _Pattern("steadiness", tested(own, "%", errors=error), theirs, headline, detail)
+        headline = "Missed {count} of {of} rally shots"
+        yield _Pattern("steadiness", tested(own, "%", errors=error), theirs, headline, _THEIRS)
         for name in evidence.sport.strokes:
             these, others, plural = own.filter(stroke == name), own.filter(stroke != name), strokes_name(name)
             if len(these) < MIN_CASES:
@@ -171,13 +172,11 @@ def _of_shots(evidence: Evidence) -> Iterator[_Pattern]:
                 for faced in (pl.col("faced") == "deep", pl.col("faced") != "deep")
             )
             headline = f"{{count}} of {{all}} {stroke_name(name)} errors came on deep {ball}s"
-            yield _Pattern(
-                "depth",
-                deep,
-                rest,
-                headline,
-                f"Missed {{share}} of {{of}} deep {ball}s, against {{other}} of shorter ones.",
+            detail = (
+                f"Missed {{share}} of {{of}} deep {ball}s, against {{other}} of shorter ones."
+                f" Returns, and {ball}s of unknown depth, are left out."
             )
+            yield _Pattern("depth", deep, rest, headline, detail)
             aimed = these.filter(pl.col("direction") != "middle")
             for way, words in (("cross", "cross-court"), ("straight", "straight")):
                 headline = f"Went {words} with {{count}} of {{of}} {plural}"

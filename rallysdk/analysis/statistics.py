@@ -61,16 +61,12 @@ def coverage(players: pl.LazyFrame, rallies: pl.LazyFrame, *, cell_m: float) -> 
 
     A cell's middle is `right_m` and `ahead_m`, as the player sees it, so `ahead_m` is negative in their own half.
     """
-    right_m, ahead_m = (cell_middle(column, cell_m) for column in ("x_m", "y_m"))
+    right_m, ahead_m = (((from_own_end(column) / cell_m).floor() + 0.5) * cell_m for column in ("x_m", "y_m"))
     counts = pl.concat(
         positions.group_by("player", "rally", right_m=right_m, ahead_m=ahead_m).agg(frames=pl.len()).collect()
         for positions, _ in _positions(players, rallies)
     )
     return counts.sort("player", "rally", "right_m", "ahead_m")
-
-
-def cell_middle(column: str, cell_m: float) -> pl.Expr:
-    return ((from_own_end(column) / cell_m).floor() + 0.5) * cell_m
 
 
 def from_own_end(column: str) -> pl.Expr:

@@ -1,10 +1,16 @@
-"""A sport's own words."""
+"""A sport's own words, and how a share is written."""
 
 from collections.abc import Sequence
 
 from rallysdk.sports import Sport
 from rallysdk.sports.scoring import TEAMS, Score
 from rallysdk.timeline.timeline import Player
+
+
+def percent(share: float) -> str:
+    """A half goes up, as in the charts. Only all is 100%, and only none is 0%."""
+    whole = int(round(100 * share, 9) + 0.5)
+    return f"{min(max(whole, 1), 99) if 0 < share < 1 else whole}%"
 
 
 def team_names(players: Sequence[Player]) -> dict[str, str]:

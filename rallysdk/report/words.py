@@ -1,5 +1,8 @@
 """Numbers and codes as a coach reads them. None always comes out as `unknown`."""
 
+import datetime
+
+from rallysdk.analysis import terms
 from rallysdk.units import Units, speed_unit
 
 UNKNOWN = "unknown"
@@ -21,10 +24,20 @@ def counted(count: int | None, singular: str, plural: str | None = None) -> str:
 
 
 def percent(share: float | None) -> str:
-    """Only all is 100%, and only none is 0%."""
-    if share is None:
-        return UNKNOWN
-    return f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
+    return UNKNOWN if share is None else terms.percent(share)
+
+
+def day(iso_date: str) -> str:
+    try:
+        date = datetime.date.fromisoformat(iso_date)
+    except ValueError:  # match.json was edited
+        return iso_date
+    return f"{date.day} {date:%b %Y}"
+
+
+def joined(*parts: object, by: str = " ") -> str:
+    """Those that are not empty, so that a part can be `condition and text`."""
+    return by.join(str(part) for part in parts if part)
 
 
 def clock(time_s: float | None) -> str:

@@ -17,6 +17,8 @@ function make(selector, { play, ...attributes } = {}, ...children) {
 }
 
 const counted = (count, word) => `${count.toLocaleString("en")} ${word}${count === 1 ? "" : "s"}`;
+/** As `percent` in rallysdk/analysis/terms.py. */
+const percent = (count, of) => `${Math.min(Math.max(Math.round((100 * count) / of), count ? 1 : 0), count < of ? 99 : 100)}%`;
 const named = (name, team) => make(`span.name.${team ?? ""}`, {}, make("bdi", {}, name));
 
 class Charts {
@@ -53,7 +55,7 @@ class Charts {
       const team = this.teams.find((team) => team.key === key), ids = this.kept(tally?.ids ?? []);
       const of = tally?.of && this.kept(tally.of).length, known = team && tally && of !== 0;
       const share = known ? ids.length / (of ?? most) : 0, name = `${team?.name ?? ""} · ${title} · ${label}`;
-      const value = !known ? "–" : of ? `${Math.round((100 * ids.length) / of)}%` : `${ids.length}`, basis = known && of ? `${ids.length}/${of}` : "";
+      const value = !known ? "–" : of ? percent(ids.length, of) : `${ids.length}`, basis = known && of ? `${ids.length}/${of}` : "";
       return make(`button.tally.${key}`, { play: known && [name, ids], "aria-label": `${name}: ${value} ${basis}` },
         make("b", {}, value), make("span.note", {}, basis), make("span.track", {}, make("i", { style: `width:${100 * share}%` })));
     };

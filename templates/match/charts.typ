@@ -3,6 +3,8 @@
 
 #let paint = rgb("#a3adba")
 #let counted(count, word) = str(count) + " " + word + if count != 1 { "s" }
+// As `percent` in rallysdk/analysis/terms.py.
+#let percent(count, of) = str(calc.clamp(calc.round(100 * count / of), int(count > 0), 99 + int(count == of))) + "%"
 #let team-named(key) = for team in data.teams.filter(team => team.key == key) { named(team.name, key) }
 
 #let versus(chart) = {
@@ -10,7 +12,7 @@
   let most = calc.max(1, ..counts.map(one => one.ids.len()))
   let share(one) = if one == none { 0 } else { one.ids.len() / if one.of == none { most } else { one.of.len() } }
   let figures(one) = if one == none { ([–],) } else if one.of == none { (strong(str(one.ids.len())),) } else {
-    (strong[#calc.round(100 * one.ids.len() / one.of.len())%], note[#one.ids.len()/#one.of.len()])
+    (strong(percent(one.ids.len(), one.of.len())), note[#one.ids.len()/#one.of.len()])
   }
   let bar(one, team, side) = box(width: 100%, height: 4pt, radius: 2pt, fill: wash, place(
     side,

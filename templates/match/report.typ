@@ -24,9 +24,10 @@
   ))
 }
 #block(below: 12pt, grid(columns: (1fr, auto), gutter: 2em, note(data.summary), note(data.score_note)))
+#if data.empty != none { heading(data.empty) }
 #data.warnings.map(warning).join()
 
-#if data.empty != none { heading(data.empty) } else {
+#if data.empty == none {
   heading[What stands out]
   if data.findings == () { text(fill: soft, data.no_findings) }
   for finding in data.findings {
@@ -47,7 +48,8 @@
   }
 }
 
-#if data.doubtful != () {
+// A short table stays on one page.
+#if data.doubtful != () { block(above: 18pt, breakable: data.doubtful.len() > 12, {
   heading(level: 2)[Doubtful points to check]
   set text(8pt)
   table(
@@ -55,4 +57,4 @@
     table.header[In the video][Counted for][What was seen][Score after it],
     ..data.doubtful.map(id => data.clips.at(id)).map(clip => (clip.clock, named(clip.who, clip.team), clip.what, clip.aside)).flatten(),
   )
-}
+}) }

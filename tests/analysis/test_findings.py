@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
+import polars as pl
 import pytest
 from scored_matches import timeline_of
 
 from rallysdk.analysis.findings import find
 from rallysdk.analysis.match_statistics import Evidence
-from rallysdk.sports import TENNIS
+from rallysdk.simulate.timeline import simulated_timeline
+from rallysdk.sports import BADMINTON, TENNIS
 from rallysdk.timeline.points import POINTS
 from rallysdk.timeline.schemas import RALLIES, SHOTS
 from rallysdk.timeline.timeline import Player
@@ -38,7 +42,7 @@ def test_errors_on_deep_balls_are_found_with_their_shots():
     found = findings(replies("deep", "backhand", 14, 20) + replies("short", "backhand", 2, 40))
     (deep,) = [finding for finding in found if "deep balls" in finding.headline]
     assert (deep.player, deep.headline) == ("Ana", "14 of 16 backhand errors came on deep balls")
-    assert deep.detail == "Missed 70% of 20 deep balls, against 5% (2 of 40) of shorter ones."
+    assert deep.detail.startswith("Missed 70% of 20 deep balls, against 5% (2 of 40) of shorter ones. Returns, and")
     assert deep.cases["hit_frame"].to_list() == list(range(3, 30, 2))
 
 
@@ -74,3 +78,10 @@ def test_records_fill_in_and_a_short_clip_has_nothing():
         "The longest rally had 2 hits",
     ]
     assert findings(replies("deep", "backhand", 3, 3)) == []
+
+
+@pytest.mark.parametrize(("sport", "said"), [(TENNIS, True), (BADMINTON, False)], ids=["tennis", "badminton"])
+def test_where_a_receiver_stood_is_no_finding_about_the_serve(sport, said):
+    timeline = simulated_timeline(sport, points=50, per_frame=False)
+    central = replace(timeline, shots=timeline.shots.with_columns(end_x_m=pl.lit(0.1)))
+    assert any("to the T" in finding.headline for finding in find(Evidence.of(central, sport))) == said

@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 
 from rallysdk.api.match import Match
+from rallysdk.report import words
 from rallysdk.report.html import relative_url
+from rallysdk.report.match.content import gather
 from rallysdk.simulate.timeline import simulated_timeline
 from rallysdk.sports import BADMINTON, TENNIS
 
@@ -66,7 +68,7 @@ def test_the_first_screen(show, tennis_match):
     page = show(told(tennis_match, corrections=3))
     score = Match(tennis_match).points["score"][-1]
     assert " ".join(map("-".join, zip(texts(page, ".near .half"), texts(page, ".far .half"), strict=True))) == score
-    assert "Club final · 2026-05-31" in page.text_content(".eyebrow")
+    assert "Club final · 31 May 2026" in page.text_content(".eyebrow")
     assert "Corrections applied: 3." in page.inner_text("#trust")
     assert 3 <= page.locator(".finding").count() <= 5
     for finding in page.locator(".finding").all():
@@ -82,6 +84,31 @@ def test_the_figures_are_those_of_the_statistics_table(show, tennis_match, numbe
     for label, name in (("Points won", "points_won"), ("First serves in", "first_serves_in"), ("Wide", "serves_wide")):
         counts = figures.filter(statistic=name).sort("player")["count", "of"].rows()
         assert texts(row(page, label), ".note") == [f"{count}/{of}" for count, of in counts]
+
+
+def test_the_page_rounds_shares_as_the_findings_and_the_season_do(show, tennis_match):
+    shares = [(count, of) for of in (1, 8, 40, 200, 300) for count in range(of + 1)]
+    shown = show(tennis_match).evaluate("shares => shares.map(share => percent(...share))", [*map(list, shares)])
+    assert shown == [words.percent(count / of) for count, of in shares]
+
+
+def test_errors_by_stroke_add_up_to_all_errors(show, tennis_match):
+    page = show(tennis_match)
+    chart = page.locator(".block", has_text="Errors by stroke")
+    assert texts(chart, ".label")[-1] == "Stroke unsure"
+    by_stroke = [str(sum(map(int, texts(chart, f".tally.{team} b")))) for team in ("near", "far")]
+    assert by_stroke == texts(row(page, "Errors"), "b")
+
+
+def test_time_spent_beyond_the_coverage_map_goes_to_cells_that_do_not_overlap():
+    timeline = simulated_timeline("tennis", points=6)
+    wandering = replace(timeline, players=timeline.players.with_columns(pl.col("x_m") * 4, pl.col("y_m") * 1.25))
+    (movement,) = [section for section in gather(wandering).sections if section.key == "movement"]
+    (chart,) = movement.rows[-1]
+    for axis, extent in enumerate(chart.plan.size):
+        edges = pl.Series([cell.corner[axis] for panel in chart.panels for cell in panel.cells]).unique().sort()
+        assert edges.diff().min() >= chart.cell_size - 0.2
+        assert extent - 2 * chart.cell_size < edges[-1] <= extent - chart.cell_size + 0.2
 
 
 def test_filters_narrow_the_maps_the_counts_and_the_playlist(show, tennis_match):

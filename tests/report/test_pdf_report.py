@@ -64,7 +64,7 @@ def test_no_play_says_so_with_portraits_and_warnings(tmp_path):
     portrait = base64.b64encode(cv2.imencode(".jpg", marked())[1]).decode()
     players = [replace(player, thumbnail_jpeg_base64=portrait) for player in timeline.about.players]
     text = printed(replace(timeline, about=replace(timeline.about, players=players, warnings=["Too dark."])), tmp_path)
-    assert "Too dark. No play was found" in text
+    assert "No play was found Too dark." in text
     assert b"/DCTDecode" in (tmp_path / "report.PDF").read_bytes()
 
 

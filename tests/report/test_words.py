@@ -1,6 +1,6 @@
 import pytest
 
-from rallysdk.report.words import clock, counted, duration, number, percent
+from rallysdk.report.words import clock, counted, day, duration, number, percent
 
 
 @pytest.mark.parametrize(
@@ -13,6 +13,10 @@ from rallysdk.report.words import clock, counted, duration, number, percent
         (counted(0, "shot"), "0 shots"),
         (percent(0.999), "99%"),
         (percent(0.001), "1%"),
+        (percent(1 / 8), "13%"),
+        (percent(29 / 200), "15%"),
+        (day("2026-03-01"), "1 Mar 2026"),
+        (day("spring"), "spring"),
         (percent(1), "100%"),
         (clock(59.9), "0:59"),
         (clock(3725), "1:02:05"),

@@ -29,6 +29,12 @@ def test_the_answer_is_printed_in_columns(season_folder):
     assert result.stdout.splitlines() == ["name    speed", "------  -----", "戴資穎    1.5", "a\\x1b    null"]
 
 
+def test_the_columns_fit_rows_that_come_in_a_later_batch(season_folder, monkeypatch):
+    monkeypatch.setattr("rallysdk.api.query.BATCH_ROWS", 1)
+    result = run(season_folder, "SELECT * FROM (VALUES ('a', 1), ('longer', 22)) t(x, n)")
+    assert result.stdout.splitlines() == ["x        n", "------  --", "a        1", "longer  22"]
+
+
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".json", ".parquet"])
 def test_the_answer_is_saved(season_folder, tmp_path, suffix):
     out = tmp_path / f"answer{suffix}"

@@ -1,3 +1,4 @@
+import os
 import shutil
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from rallysdk.api.season import Season
 from rallysdk.cli.main import app
 from rallysdk.errors import OutputError, SettingsError
 from rallysdk.report.season.content import gather
+from rallysdk.report.words import percent
 from rallysdk.simulate.styles import style_of
 from rallysdk.simulate.timeline import simulated_timeline, store_timeline
 from rallysdk.sports import SPORTS
@@ -40,12 +42,30 @@ def test_sports_and_doubles_are_kept_apart(players):
     assert not [name for _, name in players if "player" in name]
 
 
+def test_the_table_says_why_a_figure_is_missing(tmp_path):
+    store_timeline(simulated_timeline("tennis", points=3, per_frame=False), tmp_path / "short")
+    (tennis,) = gather(Season(tmp_path)._entries, {}, "", []).disciplines
+    assert tennis.players[0].cells[0] == "–"
+    assert "A figure needs 8 points or shots" in tennis.note
+
+
+def test_a_report_that_is_older_than_its_corrections_is_named(tmp_path):
+    folder = store_timeline(simulated_timeline("tennis", points=3, per_frame=False), tmp_path / "final")
+    (folder / "corrections.json").touch()
+    (report := folder / "report.html").touch()
+    assert "older than" not in Season(tmp_path).report(tmp_path / "season.html").read_text("utf-8")
+    os.utime(report, (0, 0))
+    assert "older than their corrections: final." in Season(tmp_path).report(tmp_path / "season.html").read_text(
+        "utf-8"
+    )
+
+
 def test_trends_pool_the_matches_own_figures(season, players):
     page = players["Tennis singles", "Zoë Lee"].page
     own = season.statistics.filter(pl.col("match").is_in(SINGLES), player="Zoë Lee", statistic="points_won").collect()
     trend = page.trends[0]
-    assert (trend.value, trend.basis) == (f"{own['count'].sum() / own['of'].sum():.0%}", f"of {own['of'].sum()} points")
-    assert [about.split()[0] for *_, about in trend.dots] == [f"{value:.0f}%" for value in own["value"]]
+    assert (trend.value, trend.basis) == (percent(own["count"].sum() / own["of"].sum()), f"of {own['of'].sum()} points")
+    assert [about.split()[0] for *_, about in trend.dots] == [percent(value / 100) for value in own["value"]]
     assert [row.opponent for row in page.outings] == ["Bea", "</script><b>", "戴資穎", "Bea"]
     assert page.outings[0].result == ""
     for row in page.outings[1:]:

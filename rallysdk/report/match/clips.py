@@ -58,31 +58,27 @@ class Clips:
     def _shot(self, shot: dict[str, Any]) -> Clip:
         hit_s, stroke, outcome = shot["hit_time_s"], shot["stroke"], shot["outcome"]
         end_s = min(hit_s + (shot["flight_s"] or USUAL_FLIGHT_S), shot["end_s"])
-        result = [OUTCOMES[outcome].lower()] if outcome and outcome != "in" else []
+        result = outcome and outcome != "in" and OUTCOMES[outcome].lower()
         speed = shot["launch_speed_kmh"]
         return Clip(
             _rounded(max(hit_s - BEFORE_HIT_S, 0), end_s + AFTER_END_S),
             words.clock(hit_s),
             shot["player"] or "Unknown player",
             self._teams.get(shot["player"]),
-            " · ".join([stroke_name(stroke or "shot"), *result, *["close call"] * bool(shot["close"])]),
+            words.joined(stroke_name(stroke or "shot"), result, shot["close"] and "close call", by=" · "),
             words.speed(speed, self._units) if speed else "",
             {"set": _key(shot["set"]), "player": shot["player"], "stroke": stroke, "outcome": outcome},
         )
 
     def _point(self, point: dict[str, Any]) -> Clip:
         seen, team = point["rally"] is not None, point["winner_team"]
-        parts = [
-            "in doubt" if point["doubtful"] else None,
-            _WON_BY.get(point["ending"]),
-            words.counted(point["shots"], "hit") if seen else "not seen",
-        ]
+        length = words.counted(point["shots"], "hit") if seen else "not seen"
         return Clip(
             _rounded(*padded(point["serve_s"], point["end_s"])) if seen else None,
             words.clock(point["serve_s"]) if seen else "–",
             self._names.get(team, "Winner unknown"),
             team,
-            " · ".join(filter(None, parts)),
+            words.joined(point["doubtful"] and "in doubt", _WON_BY.get(point["ending"]), length, by=" · "),
             point["score"] or "",
             {"set": _key(point["set"])},
         )

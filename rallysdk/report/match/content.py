@@ -93,8 +93,9 @@ def _heading(timeline: Timeline) -> Content:
     names = team_names(about.players)
     teams = [Team(key, names[key], own) for key in TEAMS if (own := [p for p in about.players if p.starts == key])]
     game = about.sport and f"{about.sport.capitalize()}{' doubles' * about.doubles}"
-    tags = [game, about.event, about.date, about.format, "Simulated match" if source.simulated else None]
-    summary = f"{words.duration(source.duration_s)} of video · {source.name}"
+    date = about.date and words.day(about.date)
+    tags = [game, about.event, date, about.format, "Simulated match" if source.simulated else None]
+    summary = words.joined(f"{words.duration(source.duration_s)} of video", teams and source.name, by=" · ")
     title = " v ".join(team.name for team in teams) or source.name
     return Content(title, [tag for tag in tags if tag], summary, teams, about.warnings)
 
@@ -135,6 +136,7 @@ def _sections(timeline: Timeline, evidence: Evidence, clips: Clips, units: Units
     tallies, measures = Tallies(evidence, clips), Measures(timeline, evidence, clips, units)
     versus, about = tallies.versus, timeline.about
     length = "Only shots that landed in count." if evidence.sport.ball.plays_on_after_bounce else ""
+    notes = labels.placement_notes(evidence.sport)
     strokes = {stroke_key(stroke): stroke_name(stroke).capitalize() for stroke in evidence.sport.strokes}
     rows: dict[tuple[str, str], list[Sequence[Block | None]]] = {
         ("overview", "Overview"): [[versus("Head to head", labels.OVERVIEW)], [tallies.momentum()]],
@@ -142,15 +144,15 @@ def _sections(timeline: Timeline, evidence: Evidence, clips: Clips, units: Units
             [versus("Serving", labels.SERVE)],
             [placement_map(about, evidence, clips, serves=True)],
             [
-                versus("Serve direction", labels.SERVE_ZONES, "Good serves, by third of the box."),
-                versus("Return depth", labels.RETURNS, "Good returns."),
+                versus("Serve direction", labels.SERVE_ZONES, notes.serves),
+                versus("Return depth", labels.RETURNS, notes.returns),
             ],
         ],
         ("placement", "Placement"): [
             [placement_map(about, evidence, clips, serves=False)],
             [
-                versus("Direction", labels.DIRECTIONS, "Good shots, serves aside."),
-                versus("Depth", labels.DEPTHS, "Good shots, serves aside."),
+                versus("Direction", labels.DIRECTIONS, notes.shots),
+                versus("Depth", labels.DEPTHS, notes.shots),
             ],
         ],
         ("rallies", "Rallies"): [
@@ -159,8 +161,8 @@ def _sections(timeline: Timeline, evidence: Evidence, clips: Clips, units: Units
                 versus("Points won by rally length", labels.LENGTHS, length),
                 versus("How points ended", labels.ENDINGS, "Forced and unforced errors are not told apart."),
             ],
-            tallies.endings(strokes, "by stroke"),
-            tallies.endings(labels.ZONES, "by position"),
+            tallies.endings(strokes, "by stroke", "Stroke unsure"),
+            tallies.endings(labels.ZONES, "by position", "Position unsure"),
         ],
         ("speed", "Speed"): [[measures.fastest()], *([chart] for chart in measures.speeds())],
         ("movement", "Movement"): [[measures.distances()], [coverage_map(timeline, evidence, clips)]],

@@ -7,7 +7,7 @@ import polars as pl
 
 from rallysdk.analysis.cases import IS_SERVE
 from rallysdk.analysis.match_statistics import Evidence, in_set
-from rallysdk.analysis.statistics import cell_middle, coverage
+from rallysdk.analysis.statistics import coverage, from_own_end
 from rallysdk.report import words
 from rallysdk.report.match.blocks import ALL_SETS, Cell, Courts, Panel, Place, Plan
 from rallysdk.report.match.clips import OUTCOMES, Clips
@@ -37,8 +37,12 @@ class HalfCourt:
     def height(self) -> float:
         return round(self.length(abs(self.reach_m)) + _PAST_NET)
 
+    @property
+    def width_m(self) -> float:
+        return 2.7 * self.court.doubles_half_width_m
+
     def length(self, metres: float) -> float:
-        return metres * WIDTH / (2.7 * self.court.doubles_half_width_m)
+        return metres * WIDTH / self.width_m
 
     def point(self, right_m: float, ahead_m: float, edge: float = 0) -> Place:
         """One beyond the drawing sits `edge` inside it, so that no shot goes missing."""
@@ -74,48 +78,47 @@ def placement_map(about: About, evidence: Evidence, clips: Clips, *, serves: boo
         marks = zip(clips.ids(own), own["right_m", "ahead_m", "shape"].rows(), strict=True)
         panels.append(Panel(player.name, player.starts, [(n, view.point(x, y, _EDGE), s) for n, (x, y, s) in marks]))
     shapes, unplaced = set(placed["shape"]), len(shots) - len(placed)
-    notes = [
+    note = words.joined(
         "Each player hits from the bottom, whichever end they were at.",
-        *[f"Left out, as the landing was not seen: {words.counted(unplaced, 'shot')}."] * (unplaced > 0),
-    ]
+        unplaced and f"Left out, as the landing was not seen or not sure: {words.counted(unplaced, 'shot')}.",
+    )
     legend = [(name, label) for name, label in _LEGEND.items() if name in shapes]
     title = f"Where {'serves' if serves else 'rally shots'} went"
-    return Courts(title, " ".join(notes), view.plan(about.doubles), [one for one in panels if one.marks], legend)
+    return Courts(title, note, view.plan(about.doubles), [one for one in panels if one.marks], legend)
 
 
 def coverage_map(timeline: Timeline, evidence: Evidence, clips: Clips) -> Courts | None:
     court, about = evidence.sport.court, timeline.about
     view = HalfCourt(court, -court.half_length_m - court.run_off_m[1] / 2)
     cell_m = court.half_length_m / _CELLS_IN_HALF_COURT
-    time = coverage(timeline.players, evidence.rallies.lazy(), cell_m=cell_m).join(
-        evidence.rallies["rally", "set"], on="rally"
-    )
+    # Time spent beyond the drawing counts in its outermost whole cells.
+    across, back = view.width_m / 2 // cell_m, -view.reach_m // cell_m
+    drawn = {
+        "column": (pl.col("right_m") // cell_m).clip(-across, across - 1),
+        "row": (pl.col("ahead_m") // cell_m).clip(-back, -1),
+    }
+    time = coverage(timeline.players, evidence.rallies.lazy(), cell_m=cell_m).with_columns(**drawn)
     if time.is_empty():
         return None
-    size = view.length(cell_m)
+    time = time.join(evidence.rallies["rally", "set"], on="rally")
+    hits = evidence.shots.with_columns(right_m=from_own_end("hit_x_m"), ahead_m=from_own_end("hit_y_m"))
+    hits = hits.drop_nulls(["right_m", "ahead_m"]).with_columns(**drawn)
 
-    def corner(right_m: float, ahead_m: float) -> Place:
-        x, y = view.point(right_m, ahead_m, size / 2)
-        return round(x - size / 2, 1), round(y - size / 2, 1)
+    def corners(rows: pl.DataFrame) -> list[Place]:
+        return [view.point(column * cell_m, (row + 1) * cell_m) for column, row in rows["column", "row"].rows()]
 
     panels = []
     for player in about.players:
         cells = dict[Place, Cell]()
         for number in (None, *evidence.sets):
-            frames = dict[Place, int]()
-            spent = in_set(time, number).filter(player=player.name).group_by("right_m", "ahead_m").agg(pl.sum("frames"))
-            for right_m, ahead_m, count in spent.sort("right_m", "ahead_m").rows():
-                frames[corner(right_m, ahead_m)] = frames.get(corner(right_m, ahead_m), 0) + count
-            most = max(frames.values(), default=1)
-            for place, count in frames.items():
-                cells.setdefault(place, Cell(place, {}, [])).heat[str(number or ALL_SETS)] = round(
-                    (count / most) ** 0.7, 3
-                )
-        hits = evidence.shots.filter(player=player.name).drop_nulls(["hit_x_m", "hit_y_m", "side"])
-        stood = hits.select(right_m=cell_middle("hit_x_m", cell_m), ahead_m=cell_middle("hit_y_m", cell_m))
-        for index, place_m in zip(clips.ids(hits), stood.rows(), strict=True):
-            if cell := cells.get(corner(*place_m)):
+            spent = in_set(time, number).filter(player=player.name).group_by(*drawn).agg(pl.sum("frames"))
+            spent = spent.sort("column", "row").with_columns(heat=(pl.col("frames") / pl.max("frames")) ** 0.7)
+            for corner, heat in zip(corners(spent), spent["heat"], strict=True):
+                cells.setdefault(corner, Cell(corner, {}, [])).heat[str(number or ALL_SETS)] = round(heat, 3)
+        own = hits.filter(player=player.name)
+        for index, corner in zip(clips.ids(own), corners(own), strict=True):
+            if cell := cells.get(corner):
                 cell.ids.append(index)
         panels.append(Panel(player.name, player.starts, cells=[*cells.values()]))
     note = "The stronger the colour, the more of the rallies was spent there. The net is at the top."
-    return Courts("Court coverage", note, view.plan(about.doubles), panels, cell_size=round(size, 1))
+    return Courts("Court coverage", note, view.plan(about.doubles), panels, cell_size=round(view.length(cell_m), 1))

@@ -72,20 +72,21 @@ class Measures:
             return self._tile(label, read, player)
 
         kinds = {"Fastest serve": timed.filter(IS_SERVE), "Fastest rally shot": timed.filter(~IS_SERVE)}
-        return _tiles([tile(label, shots, player) for label, shots in kinds.items() for player in self._players])
+        tiles = [tile(label, shots, player) for label, shots in kinds.items() for player in self._players]
+        return _tiles(tiles, "A faster reading with a wide margin of error is passed over.")
 
     def pace(self) -> Tiles | None:
         return _tiles(
             [
                 self._figure("Average rally", "rally_length", lambda value: words.number(value, "shots", 1)),
-                self._figure("Time a point", "rally_time", words.duration),
-                self._figure("Shots a second", "tempo", lambda value: words.number(value, "", 2)),
+                self._figure("Time per point", "rally_time", words.duration),
+                self._figure("Shots per second", "tempo", lambda value: words.number(value, "", 2)),
                 self._figure("Time in play", "effective_time", lambda value: words.percent(value / 100)),
             ]
         )
 
     def distances(self) -> Tiles | None:
-        kinds = (("Distance", "distance", 0), ("Distance a rally", "distance_per_rally", 1))
+        kinds = (("Distance", "distance", 0), ("Distance per rally", "distance_per_rally", 1))
         tiles = [
             self._figure(label, name, partial(words.number, unit="m", decimals=decimals), player)
             for label, name, decimals in kinds
@@ -113,18 +114,17 @@ class Measures:
             flagged("Doubtful points", evidence.points, pl.col("doubtful"), "point"),
             flagged("Outcome not seen", evidence.shots, pl.col("outcome").is_null(), "shot"),
         ]
-        about, outside = (
-            self._timeline.about,
-            len(self._timeline.rallies.select("rally").collect()) - len(evidence.rallies),
-        )
-        notes = [
+        about = self._timeline.about
+        outside = len(self._timeline.rallies.select("rally").collect()) - len(evidence.rallies)
+        note = words.joined(
             "One camera saw all this. A close call is too near the line to be sure of. A doubtful point counts for its"
             " likelier winner if a score is kept, and for nobody otherwise. What was not seen is in no figure.",
-            *[f"Left out as no part of a point: {words.counted(outside, 'rally', 'rallies')}."] * (outside > 0),
+            outside and f"Left out as no part of a point: {words.counted(outside, 'rally', 'rallies')}.",
             f"Corrections applied: {about.corrections}." if about.corrections else "No correction has been applied.",
-            *[f"Corrections that no longer fit: {len(about.unmatched)}."] * bool(about.unmatched),
-        ]
-        return _tiles(tiles, " ".join(notes))
+            about.unmatched and f"Corrections that no longer fit: {len(about.unmatched)}.",
+            "To settle a point or correct a mistake, run “rally review” on the match’s folder.",
+        )
+        return _tiles(tiles, note)
 
     def _figure(self, label: str, name: str, write: Callable[[float], str], player: Player | None = None) -> Tile:
         rows = self._figures.filter(pl.col("player").eq_missing(player and player.name), statistic=name)

@@ -1,6 +1,7 @@
 """The charts that count points and shots."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import polars as pl
 
@@ -8,6 +9,7 @@ from rallysdk.analysis.match_statistics import Evidence
 from rallysdk.analysis.terms import set_name
 from rallysdk.report.match.blocks import Momentum, Tally, Versus
 from rallysdk.report.match.clips import Clips
+from rallysdk.sports import Sport
 from rallysdk.sports.scoring import TEAMS
 
 OVERVIEW = {
@@ -37,6 +39,20 @@ ENDINGS = {
     "double_faults": "Double faults",
 }
 ZONES = {"front": "From the front", "mid": "From mid-court", "rear": "From the back"}
+RETURNED = "One that was returned counts where the opponent stood."
+
+
+class PlacementNotes(NamedTuple):
+    serves: str
+    returns: str
+    shots: str
+
+
+def placement_notes(sport: Sport) -> PlacementNotes:
+    """What the charts of direction and depth count."""
+    notes = "Good serves, by third of the box.", "Good returns.", "Good shots, serves aside."
+    rough = "" if sport.ball.plays_on_after_bounce else f" {RETURNED}"
+    return PlacementNotes(*(note + rough for note in notes))
 
 
 class Tallies:
@@ -50,12 +66,18 @@ class Tallies:
         rows = [(label, tallies) for label, tallies in rows if any(tallies)]
         return Versus(title, rows, note) if rows else None
 
-    def endings(self, parts: Mapping[str, str], title: str) -> list[Versus | None]:
-        """The winners and the errors in each of the parts."""
-        return [
-            self.versus(f"{kind.capitalize()} {title}", {f"{kind}_{part}": label for part, label in parts.items()})
-            for kind in ("winners", "errors")
-        ]
+    def endings(self, parts: Mapping[str, str], title: str, rest: str) -> list[Versus | None]:
+        """The winners and the errors in each of the parts. A last row has the `rest`, so that they add up."""
+        charts = []
+        for kind in ("winners", "errors"):
+            chart = self.versus(f"{kind.capitalize()} {title}", {f"{kind}_{key}": name for key, name in parts.items()})
+            if chart:
+                shown = {index for _, tallies in chart.rows for tally in tallies if tally for index in tally.ids}
+                left = [[index for index in tally.ids if index not in shown] for tally in self._tallies(kind) if tally]
+                if any(left):
+                    chart.rows.append((rest, [Tally(ids, None) for ids in left]))
+            charts.append(chart)
+        return charts
 
     def momentum(self) -> Momentum | None:
         points, winner = self._evidence.points, pl.col("winner_team")

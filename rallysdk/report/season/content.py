@@ -6,10 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from rallysdk.analysis.findings import MIN_CASES
 from rallysdk.report import words
 from rallysdk.report.season.entries import Entry, Outing
 from rallysdk.report.season.scouting import Scout, Topic
-from rallysdk.report.season.trends import SIZE, SMOOTHED_OVER, Measure, Reading, Trend, measures, pooled, trend
+from rallysdk.report.season.trends import ENDED, SIZE, SMOOTHED_OVER, Measure, Reading, Trend, measures, pooled, trend
 from rallysdk.units import Units
 
 MOST_PAGES = 40
@@ -108,16 +109,18 @@ def gather(
             if key[0] == name
         ]
         unnamed = sum(len(entry.named) < len(entry.about.players) for entry in own)
-        notes = [
-            *[f"Players without a name, in {_matches(unnamed)}, are not followed: name them with rally review."]
-            * bool(unnamed),
-            *["Those who played most have a page; --player gives anyone’s."] * any(not row.page for row in players),
-        ]
+        note = words.joined(
+            any(column.basis == ENDED for column in columns) and f"Winners and errors are shares of the {ENDED}.",
+            any("–" in row.cells for row in players) and f"A figure needs {MIN_CASES} points or shots, or is a dash.",
+            unnamed
+            and f"Players without a name, in {_matches(unnamed)}, are not followed: name them with rally review.",
+            not all(row.page for row in players) and "Those who played most have a page; --player gives anyone’s.",
+        )
         matches = [_match(entry, links) for entry in sorted(own, key=_day, reverse=True)]
-        disciplines.append(Discipline(name, [column.label for column in columns], players, matches, " ".join(notes)))
+        disciplines.append(Discipline(name, [column.label for column in columns], players, matches, note))
     simulated = sum(entry.about.source.simulated for entry in listed)
     summary = [", ".join(chosen), _matches(len(listed)), _period(listed), simulated and f"{simulated:,} simulated"]
-    return Content(title, " · ".join(part for part in summary if part), list(warnings), disciplines)
+    return Content(title, words.joined(*summary, by=" · "), list(warnings), disciplines)
 
 
 def _player(
@@ -149,17 +152,19 @@ def _page(
         entry, cells = outing.entry, [_cell(column, readings[column.label][number]) for column in columns]
         score = entry.score or ""
         score = score if outing.player.starts == "near" else re.sub(r"(\w+)-(\w+)", r"\2-\1", score)
-        rows.append(OutingRow(_when(entry), outing.opponent, _RESULTS[outing.won], score, cells, links.get(entry, "")))
+        rows.append(OutingRow(entry.when, outing.opponent, _RESULTS[outing.won], score, cells, links.get(entry, "")))
     trends = [found for column in columns if (found := trend(column, outings, readings[column.label]))]
     undated = sum(outing.entry.date is None for outing in outings)
-    note = "A dot is a match, oldest first, and a ring a lost one."
-    note += f" The line averages up to {SMOOTHED_OVER} matches." * any(one.line for one in trends)
-    note += f" Without a date, and so last and in order of name: {_matches(undated)}." * bool(undated)
+    note = words.joined(
+        "A dot is a match, oldest first, and a ring a lost one.",
+        any(one.line for one in trends) and f"The line averages up to {SMOOTHED_OVER} matches.",
+        undated and f"Without a date, and so last and in order of name: {_matches(undated)}.",
+    )
     scout = Scout(outings)
     basis = f"From {'the latest ' * (len(scout.outings) < len(outings))}{_matches(len(scout.outings))}."
     topics = scout.topics()
     basis += " What rests on too few shots is left out." if topics else " That is too little play to show a habit."
-    return Page(" · ".join(filter(None, summary)), scout.findings(), trends, note, rows, basis, topics)
+    return Page(words.joined(*summary, by=" · "), scout.findings(), trends, note, rows, basis, topics)
 
 
 def _match(entry: Entry, links: Mapping[Entry, str]) -> MatchRow:
@@ -168,8 +173,8 @@ def _match(entry: Entry, links: Mapping[Entry, str]) -> MatchRow:
     if not entry.named:
         sides = [(entry.label, False)]
     doubtful = entry.points["doubtful"].sum()
-    points = words.counted(len(entry.points), "point") + f", {doubtful} in doubt" * bool(doubtful)
-    when = _when(entry) if entry.date or entry.named else "No date"
+    points = words.joined(words.counted(len(entry.points), "point"), doubtful and f"{doubtful} in doubt", by=", ")
+    when = entry.when if entry.date or entry.named else "No date"
     return MatchRow(when, entry.about.event or "", sides, entry.score or "", points, links.get(entry, ""))
 
 
@@ -189,10 +194,6 @@ def _matches(count: int) -> str:
     return words.counted(count, "match", "matches")
 
 
-def _when(entry: Entry) -> str:
-    return f"{entry.date.day} {entry.date:%b %Y}" if entry.date else entry.label
-
-
 def _period(entries: Sequence[Entry]) -> str:
-    dated = [_when(entry) for entry in entries if entry.date]
+    dated = [entry.when for entry in entries if entry.date]
     return " to ".join(dict.fromkeys(dated[:1] + dated[-1:]))

@@ -11,7 +11,9 @@ import polars as pl
 from rallysdk.analysis.cases import list_cases, played_shots
 from rallysdk.analysis.match_statistics import STATISTICS, timing, totals
 from rallysdk.analysis.terms import team_names
+from rallysdk.report import words
 from rallysdk.sports import SPORTS, Sport
+from rallysdk.timeline.corrections import CORRECTIONS
 from rallysdk.timeline.timeline import About, Player
 
 MATCH_REPORT = "report.html"
@@ -39,6 +41,16 @@ class Entry:
     @property
     def report(self) -> Path | None:
         return path if (path := self.folder / MATCH_REPORT).is_file() else None
+
+    @property
+    def report_is_stale(self) -> bool:
+        """Whether a correction was made, or undone, after its report was written."""
+        report, corrections = self.report, self.folder / CORRECTIONS
+        return report is not None and corrections.is_file() and corrections.stat().st_mtime > report.stat().st_mtime
+
+    @property
+    def when(self) -> str:
+        return words.day(self.about.date) if self.about.date else self.label
 
     @cached_property
     def teams(self) -> dict[str, str]:

@@ -63,6 +63,7 @@ class Scout:
     def __init__(self, outings: Sequence[Outing]) -> None:
         self.outings = outings[-LATEST:]
         self._sport, self._doubles = outings[0].entry.sport, outings[0].entry.about.doubles
+        self._notes = labels.placement_notes(self._sport)
 
     def findings(self) -> list[tuple[str, str]]:
         """The headline and detail of each pattern that passes the match report's tests."""
@@ -74,13 +75,12 @@ class Scout:
         return [(finding.headline, finding.detail) for finding in found if finding.player == _OWN]
 
     def topics(self) -> list[Topic]:
-        good = "Good shots, serves aside."
         topics = [
             Topic("Serve patterns", self._map(serves=True), self._serves()),
             Topic(
                 "Where they hit",
                 self._map(serves=False),
-                self._shares(good, Direction=labels.DIRECTIONS, Depth=labels.DEPTHS),
+                self._shares(self._notes.shots, Direction=labels.DIRECTIONS, Depth=labels.DEPTHS),
             ),
             Topic(
                 "How points end", None, self._endings() + self._shares("", **{"Won by rally length": labels.LENGTHS})
@@ -140,7 +140,7 @@ class Scout:
                         words.percent(int(results.sum()) / results.count()) if results.count() >= MIN_CASES else None
                     )
                     bars.append(_bar(label, len(results), len(these), f", won {share}" if share else ""))
-                found.append(Bars(f"From the {side} court", bars, "Good serves, by third of the box."))
+                found.append(Bars(f"From the {side} court", bars, self._notes.serves))
         return found
 
     def _endings(self) -> list[Bars]:
@@ -182,9 +182,9 @@ class Scout:
         counts = shots.group_by(left_m, top_m).len().sort("right_m", "ahead_m").rows()
         most = max(count for _, _, count in counts)
         cells = [(view.point(x_m, y_m), round(count / most, 2), count) for x_m, y_m, count in counts]
-        note = f"{len(shots):,} good {'serves' if serves else 'rally shots'}, hit from the bottom."
-        note += " One that was returned counts where the opponent stood." * bool(
-            (shots["end_kind"] == "next_hit").any()
+        note = words.joined(
+            f"{len(shots):,} good {'serves' if serves else 'rally shots'}, hit from the bottom.",
+            "next_hit" in shots["end_kind"] and labels.RETURNED,
         )
         title = f"Where {'serves' if serves else 'rally shots'} go"
         return HeatMap(title, note, view.plan(self._doubles), round(view.length(cell_m), 1), cells)

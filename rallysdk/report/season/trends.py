@@ -21,6 +21,7 @@ SMOOTHED_OVER = 5
 """Matches."""
 MIN_MATCHES = 4
 """For a line, and for halves of the season to compare."""
+ENDED = "points seen to end"
 _SHARES = "points_won", "service_points_won", "return_points_won", "first_serves_in", "second_serve_won"
 _ENDINGS = "winners", "errors"
 _COMMON_STROKE = 0.05
@@ -63,7 +64,7 @@ def measures(entries: Sequence[Entry], units: Units) -> list[Measure]:
     """Those that any of these matches, which are of one sport, has."""
     known = {statistic for entry in entries for statistic, _ in entry.tallies}
     found = [Measure((OVERVIEW | SERVE)[name], "points", partial(_share, name)) for name in _SHARES if name in known]
-    found += [Measure(OVERVIEW[name], "points ended", partial(_ending, name)) for name in _ENDINGS if name in known]
+    found += [Measure(OVERVIEW[name], ENDED, partial(_ending, name)) for name in _ENDINGS if name in known]
     timed = pl.concat(entry.played["stroke", "launch_speed_kmh"] for entry in entries).drop_nulls()
     strokes = timed.group_by("stroke").agg(pl.len(), pl.mean("launch_speed_kmh")).sort("launch_speed_kmh")
     for stroke in strokes.filter(pl.col("len") >= _COMMON_STROKE * len(timed))["stroke"][-1:]:  # the fastest
@@ -96,9 +97,7 @@ def trend(measure: Measure, outings: Sequence[Outing], readings: Sequence[Readin
     dots, line = [], []
     for rank, number in enumerate(shown):
         outing, around = outings[number], shown[max(0, rank - SMOOTHED_OVER // 2) : rank + SMOOTHED_OVER // 2 + 1]
-        about = (
-            f"{measure.write(readings[number])} against {outing.opponent}, {outing.entry.date or outing.entry.label}"
-        )
+        about = f"{measure.write(readings[number])} against {outing.opponent}, {outing.entry.when}"
         dots.append((place(number, readings[number][0]), outing.won is False, about))
         line.append(place(number, pooled([readings[other] for other in around])[0]))
     dated = [readings[number] for number in shown if outings[number].entry.date]

@@ -13,6 +13,7 @@ from rallysdk.report.typeset import typeset
 from rallysdk.units import Units, speed_unit
 
 UNLINKED = "The match reports are not linked from here. Write this report in the season’s folder, or beside it."
+STALE = "These matches’ own reports are older than their corrections: {}. Run “rally batch” or “rally report” again."
 
 
 def write_season_report(
@@ -26,7 +27,11 @@ def write_season_report(
     urls = {entry: relative_url(report, path.parent) for entry, report in reports.items()}
     # A bare name is all that is given where there is no way to the file, or none that is safe to show.
     links = {entry: url for entry, url in urls.items() if "/" in url or reports[entry].parent == path.parent.resolve()}
-    content = gather(entries, links, title, [*warnings, *[UNLINKED] * (len(links) < len(urls))], units, chosen)
+    if len(links) < len(urls):
+        warnings = [*warnings, UNLINKED]
+    if stale := [entry.label for entry in links if entry.report_is_stale]:
+        warnings = [*warnings, STALE.format(", ".join(stale))]
+    content = gather(entries, links, title, warnings, units, chosen)
     with drafting(path) as draft:
         if path.suffix.lower() == ".pdf":
             draft.write_bytes(typeset("season/report.typ", content))
