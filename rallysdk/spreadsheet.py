@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 import chardet
@@ -19,6 +19,9 @@ WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 SEPARATORS = ",;\t|"
 MAX_TITLE_LINES = 30
 MAX_BYTES = 200_000_000
+ENCODINGS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC
+MIN_CONFIDENCE = 0.2
+"""Below it, as with a few names in a short file, the detected encoding is often wrong."""
 BLANKS = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
 _GROUPED = re.compile(r"-?\d{1,3}(?=[ '’]|.*[,.].*[,.])(?P<mark>[ '’,.])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[,.]\d+)?")
 """Thousands whose mark cannot be a decimal one: `1 200`, `1,200.5`, `1.200,5`."""
@@ -102,7 +105,8 @@ class _Header:
         place, titles = next((line for line in islice(lines, MAX_TITLE_LINES) if self.fits(line[1])), ("", ()))
         if not (names := self.names(titles)):
             return None
-        if twice := next((name for name in names if name and names.count(name) > 1), None):
+        wanted = {keyword(column) for columns in self.choices for column in columns}
+        if twice := next((name for name in names if name in wanted and names.count(name) > 1), None):
             raise DataError(f"{place} has two columns that mean {twice}. Remove or rename one.")
         rows = []
         for place, typed in lines:
@@ -117,10 +121,13 @@ class _Header:
 def _text(path: Path, header: _Header) -> Iterator[tuple[Iterator[Line], str]]:
     """The separator is the header's: titles and decimal commas would mislead a look at the whole file."""
     content = path.read_bytes()
-    lines = io.StringIO(content.decode(chardet.detect(content)["encoding"] or "utf-8", "replace"), None).readlines()
-    for skipped, line in enumerate(lines[:MAX_TITLE_LINES]):
-        if header.fits(re.split(f"[{SEPARATORS}]", line)):
-            separator = csv.Sniffer().sniff(line, SEPARATORS).delimiter
+    found = chardet.detect(content, encoding_era=ENCODINGS, max_bytes=MAX_BYTES)
+    text = content.decode(found["encoding"] or "utf-8", "replace")
+    lines = io.StringIO(text, None).readlines()
+    for (skipped, line), separator in product(enumerate(lines[:MAX_TITLE_LINES]), SEPARATORS):
+        if header.fits(line.split(separator)):
+            if found["confidence"] < MIN_CONFIDENCE and text != content.decode("cp1252", "replace"):
+                raise DataError(f"{path} is in an encoding that cannot be told. Save it as `CSV UTF-8` or XLSX.")
             reader = csv.reader(lines[skipped:], delimiter=separator, skipinitialspace=True, strict=True)
             yield ((f"{path}, line {skipped + reader.line_num}", cells) for cells in reader), separator
             return

@@ -9,7 +9,6 @@ from rallysdk.analysis.briefing import Briefing
 from rallysdk.batch.dates import dates_of
 from rallysdk.batch.records import Details
 from rallysdk.errors import DataError, SettingsError
-from rallysdk.sports import SPORTS
 from rallysdk.spreadsheet import Row, keyword
 
 ENDS = ("near", "far")
@@ -20,7 +19,7 @@ HANDS = {
     for hand in ("left", "right")
     for spelling in (hand, hand[0], f"{hand[0]}h", f"{hand}y", f"{hand}hand", f"{hand}handed", f"{hand}hander")
 }
-_AND = re.compile(r"\s(?:and|[&+])\s|(?<=[\w.)\s])[/&](?=[\w\s])(?!\w+;)|;\s", re.IGNORECASE)
+_AND = re.compile(r"\s(?:and|[&+])\s|(?<=[\w.)\s])[/&](?=[\w\s])(?!\w+;)|(?<=[^\W\d])\+(?=\w)|;\s", re.IGNORECASE)
 _PERHAPS_AND = re.compile(r"[,\n、]")
 _WITH_HAND = re.compile(r"(.+?)\s*[(=:]\s*([\w -]+)\)?", re.DOTALL)
 
@@ -37,15 +36,13 @@ class RowReader:
         names = {end: [name for name, _ in team] for end, team in teams.items()}
         hands = {name: hand for team in teams.values() for name, hand in team if hand} | _hands(row, names)
         sport, format = keyword(text_of(row, "sport")) or None, text_of(row, "format") or None
-        score, event = text_of(row, "startscore") or text_of(row, "score") or None, text_of(row, "event") or None
+        score, event = text_of(row, "startscore") or None, text_of(row, "event") or None
         if score and re.fullmatch(r"\d{4}-\d\d-\d\d", score):
             raise DataError(f"{row.place}: the spreadsheet turned the score into a date. Format the column as text.")
         try:
             Briefing(sport or self.sport, names, hands, format, score)
         except SettingsError as error:
             raise DataError(f"{row.place}: {error}") from error
-        if text_of(row, "score") and not format and not _is_unfinished(text_of(row, "score")):
-            raise row.error("score", "which looks like a result. Call the column `result`, or else `start score`")
         return Details(names["near"], names["far"], hands, self._date(row), event, format, score, sport)
 
     def _date(self, row: Row) -> datetime.date | None:
@@ -113,14 +110,3 @@ def _hands(row: Row, names: Mapping[str, list[str]]) -> dict[str, str]:
     if (hands := _listed_hands(row, "hands")) and len(hands) != len(everyone):
         raise row.error("hands", "which does not say whose. Give one for each player, from near to far")
     return {name: hand for name, hand in zip(everyone, hands, strict=False) if hand}
-
-
-def _is_unfinished(score: str) -> bool:
-    """In a match of the usual length. `6-4 6-3` could start a third set of five, but is far more often a result."""
-    for scoring in (sport.scoring for sport in SPORTS.values()):
-        try:
-            if any(start.format.best_of == scoring.formats[0].best_of for start in scoring.starts(None, score)):
-                return True
-        except SettingsError:
-            continue
-    return False

@@ -8,11 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rallysdk.video.gopro import Series, chapter_of
+from rallysdk.video.suffixes import VIDEO_SUFFIXES
 
-VIDEO_SUFFIXES = {
-    *(".mp4", ".mov", ".m4v", ".3gp", ".mkv", ".webm", ".avi", ".wmv", ".asf", ".flv", ".ogv", ".mxf", ".dv"),
-    *(".mts", ".m2ts", ".m2t", ".ts", ".mpg", ".mpeg", ".vob"),
-}
 SYSTEM_FOLDERS = {
     *("$recycle.bin", "recycler", "system volume information", "__macosx", "network trash folder", "lost+found"),
     *("@eadir", "@recycle", "@recently-snapshot", "@transcode", "#recycle", "#snapshot"),  # a NAS's

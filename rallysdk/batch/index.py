@@ -1,5 +1,8 @@
 """The page that lists a batch's matches."""
 
+import os
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from rallysdk.batch.records import PDF, REPORT
@@ -8,8 +11,12 @@ from rallysdk.output import drafting
 from rallysdk.report.pages import environment
 
 
-def write_index(path: Path, title: str, outcomes: list[Outcome]) -> None:
-    """The latest matches come first, and those without a date last."""
+def write_index(path: Path, title: str, outcomes: list[Outcome], private: Iterable[Path] = ()) -> None:
+    """The latest matches come first, and those without a date last. The page may be shared, so the `private`
+    folders are cut from the paths in its notes.
+    """
+    prefixes = sorted((f"{folder}{os.sep}" for folder in private), key=len, reverse=True)
+    outcomes = [replace(outcome, notes=[_without(prefixes, note) for note in outcome.notes]) for outcome in outcomes]
     matches = [outcome for outcome in outcomes if outcome.summary]
     matches.sort(key=lambda outcome: (outcome.summary and outcome.summary.date) or "", reverse=True)
     page = (
@@ -26,3 +33,9 @@ def write_index(path: Path, title: str, outcomes: list[Outcome]) -> None:
     )
     with drafting(path) as draft:
         draft.write_text(page, "utf-8", errors="replace")
+
+
+def _without(prefixes: list[str], note: str) -> str:
+    for prefix in prefixes:
+        note = note.replace(prefix, "")
+    return note

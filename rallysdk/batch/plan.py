@@ -9,7 +9,7 @@ from pathlib import Path
 from rallysdk.api.settings import Settings
 from rallysdk.batch.finding import Recording
 from rallysdk.batch.records import Details, Record, digest
-from rallysdk.batch.shelf import Contents, Shelf
+from rallysdk.batch.shelf import Contents, Shelf, has_match
 from rallysdk.errors import DataError
 
 
@@ -19,12 +19,16 @@ class Plan:
     """By match folder, for each distinct recording."""
     copies: dict[str, str]
     """The name of the recording that has the same bytes."""
+    replaced: dict[Path, Path]
+    """The match folders whose video, or a chapter of it, gives way; and the archive that is to keep each."""
 
 
 def plan(
     recordings: Mapping[Recording, list[str]], stored: Mapping[Path, Record], sheet: Mapping[str, Details], shelf: Shelf
 ) -> Plan:
-    """`recordings` gives each one's contents. A match that the sheet leaves out keeps the details that it has."""
+    """`recordings` gives each one's contents. A match that the sheet leaves out keeps the details that it has,
+    unless another video has taken its place: cameras use their names again.
+    """
     found = [
         Record(recording.name, [str(file.resolve()) for file in recording.files], contents)
         for recording, contents in recordings.items()
@@ -37,11 +41,15 @@ def plan(
     folders = _former_folders(distinct, stored)
     new = [record.video for record in distinct if record.video not in folders]
     folders |= dict(zip(new, shelf.new_folders(new), strict=True))
-    wanted = {}
+    wanted, replaced = {}, {}
     for record in distinct:
-        before = stored.get(folders[record.video], record)
-        wanted[folders[record.video]] = replace(record, details=details.get(record.video, before.details))
-    return Plan(wanted, copies)
+        before = stored.get(folder := folders[record.video], record)
+        lost = set(before.contents) - set(record.contents)
+        earlier = Details() if len(lost) == len(before.paths) else before.details
+        wanted[folder] = replace(record, details=details.get(record.video, earlier))
+        if lost and has_match(folder):
+            replaced[folder] = folder.with_name(f"{folder.name}.{digest(before.contents)[:8]}.zip")
+    return Plan(wanted, copies, replaced)
 
 
 def method(settings: Settings, sport: str | None, contents: Contents) -> str:

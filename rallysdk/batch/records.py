@@ -60,11 +60,11 @@ class Record:
 
 
 def report_stamp(folder: Path, units: str) -> str:
-    """Changes when a report would, as after a correction, or when one of the match's files goes."""
+    """Changes when a report would, as after a correction, or when one of the match's files goes or is written over."""
     texts = sorted(file for file in folder.glob("[!.]*.json") if file.is_file())
-    sizes = sorted((file.name, file.stat().st_size) for file in folder.glob("*.parquet"))
+    tables = sorted((file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.glob("*.parquet"))
     reports = [name for name in (REPORT, PDF) if (folder / name).is_file()]
-    return digest([zlib.crc32(file.read_bytes()) for file in texts], sizes, reports, units, str(folder))
+    return digest([zlib.crc32(file.read_bytes()) for file in texts], tables, reports, units, str(folder))
 
 
 def digest(*parts: object) -> str:

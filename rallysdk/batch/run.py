@@ -17,7 +17,7 @@ from rallysdk.batch.machine import local_workers
 from rallysdk.batch.plan import Plan, method, model_files, plan
 from rallysdk.batch.records import Details, Record, digest
 from rallysdk.batch.results import BatchProgress, BatchResult, Outcome
-from rallysdk.batch.shelf import INDEX, Contents, Shelf
+from rallysdk.batch.shelf import INDEX, Contents, Shelf, archive, has_match
 from rallysdk.batch.task import MadeByUs, Task
 from rallysdk.errors import Cancelled, DataError, RallyError, SettingsError, VideoError
 from rallysdk.units import Units
@@ -67,10 +67,13 @@ def analyze_folder(
         readable, unreadable = run.read(recordings)
         stored = shelf.records()
         planned = plan(readable, stored, details, shelf)
+        for match, path in planned.replaced.items():
+            archive(match, path)
         outcomes = [Outcome(name, "failed", notes=[reason]) for name, reason in (closed | unreadable).items()]
         outcomes += run.perform(list(run.tasks(planned, stored)), jobs, ray)
-        outcomes = sorted(_annotated(outcomes, planned, stored, recordings), key=lambda outcome: outcome.video)
-        write_index(shelf.path / INDEX, folder.name, outcomes)
+        outcomes = sorted(_annotated(outcomes, planned), key=lambda outcome: outcome.video)
+        linked = (Path(path).parent for record in planned.wanted.values() for path in record.paths)
+        write_index(shelf.path / INDEX, folder.name, outcomes, private={folder.parent, shelf.path.parent, *linked})
     return BatchResult(outcomes, shelf.path / INDEX, warnings)
 
 
@@ -126,7 +129,7 @@ class _Run:
         """One for each match, those whose video has gone included."""
         how = method(self.settings, self.sport, self.contents)
         settings = replace(self.settings, **model_files(self.settings))  # type: ignore[arg-type]
-        kept = {folder: record for folder, record in stored.items() if (folder / "match.json").exists()}
+        kept = {folder: record for folder, record in stored.items() if has_match(folder)}
         for folder, record in (kept | planned.wanted).items():
             if not (gone := folder not in planned.wanted):
                 record = replace(record, recipe=digest(how, record.paths, record.contents, asdict(record.details)))
@@ -165,14 +168,12 @@ def _size_bytes(path: str) -> int:
         return 0
 
 
-def _annotated(
-    outcomes: list[Outcome], planned: Plan, stored: Mapping[Path, Record], recordings: list[Recording]
-) -> Iterator[Outcome]:
+def _annotated(outcomes: list[Outcome], planned: Plan) -> Iterator[Outcome]:
     """With the copies, and with what a worker cannot know."""
-    notes: dict[str, list[str]] = {each.name: [] for each in recordings}
-    for folder, record in planned.wanted.items():
-        if folder in stored and stored[folder].contents != record.contents:
-            notes[record.video].append(f"The video has changed. Corrections of the earlier one stay in {folder.name}.")
+    notes = {
+        planned.wanted[folder].video: [f"The video has changed. The earlier one's match is kept in {path.name}."]
+        for folder, path in planned.replaced.items()
+    }
     present = {outcome.video: outcome for outcome in outcomes if outcome.status != "kept"}
     for outcome in outcomes:
         yield replace(outcome, notes=outcome.notes + notes.get(outcome.video, []) * (outcome.status != "kept"))

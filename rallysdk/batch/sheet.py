@@ -19,7 +19,6 @@ SPELLINGS = {
     "event": r"(event|tournament|competition)(name)?",
     "format": r"(match|scoring)?format|scoring",
     "startscore": r"start(ing)?score|scoreat(the)?start",
-    "score": r"score",
     "sport": r"sport",
     "hands": r"hands?|handed(ness)?",
 }

@@ -4,6 +4,7 @@ import itertools
 import json
 import shutil
 import unicodedata
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -100,6 +101,18 @@ class Shelf:
             name = next(name for name in names if _folded(name) not in taken)
             taken.add(_folded(name))
             yield self.path / name
+
+
+def has_match(folder: Path) -> bool:
+    return (folder / "match.json").exists()
+
+
+def archive(folder: Path, path: Path) -> None:
+    """As a ZIP file, in which no search for tables finds them."""
+    if not path.exists():
+        with drafting(path) as draft, zipfile.ZipFile(draft, "w", strict_timestamps=False) as packed:
+            for file in folder.rglob("*"):
+                packed.write(file, file.relative_to(folder))
 
 
 def clear_drafts(folder: Path) -> None:

@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
@@ -15,9 +16,9 @@ from rallysdk.batch.results import Outcome, Summary
 from rallysdk.batch.shelf import clear_drafts
 from rallysdk.batch.task import Ending, MadeByUs, Task
 from rallysdk.errors import MatchFolderError, ModelError, RallyError
-from rallysdk.footage.cutting import FOOTAGE_TAG
+from rallysdk.footage.cutting import is_footage
 from rallysdk.timeline.folder import MatchFolder
-from rallysdk.video.file import VideoFile
+from rallysdk.video.identity import sha256_of
 
 LOCK_PATIENCE_S = 30
 _analyzer = lru_cache(1)(Analyzer)
@@ -39,7 +40,7 @@ def _perform(task: Task, progress: Callable[[float], None]) -> Ending:
     record, files = task.record, list(map(Path, task.record.paths))
     analysed = not task.video_gone and not _still_holds(task)
     if analysed:
-        if VideoFile(files[0]).tags.get("description") == FOOTAGE_TAG:
+        if is_footage(files[0]):
             return MadeByUs()
         with _held(task.folder):
             replace(record, reported="", summary=None).write(task.folder)
@@ -47,7 +48,7 @@ def _perform(task: Task, progress: Callable[[float], None]) -> Ending:
             files,
             out=task.folder,
             progress=lambda done_s, total_s: progress(min(1.0, done_s / total_s) if total_s else 0.0),
-            **asdict(replace(record.details, sport=record.details.sport or task.sport)),
+            **asdict(replace(record.details, sport=record.details.sport or task.sport)) | _given_court(task),
         )
     with _held(task.folder):  # so that no correction slips in between the report and its stamp
         clear_drafts(task.folder)
@@ -73,6 +74,15 @@ def _still_holds(task: Task) -> bool:
     with suppress(MatchFolderError):
         return bool(summary and folder.read().about.match_id == summary.match_id and folder.has_corrections_applied())
     return False
+
+
+def _given_court(task: Task) -> dict[str, Any]:
+    """No sheet has court points, so those that `rally analyze` was given for this video stay."""
+    with suppress(MatchFolderError):
+        about = MatchFolder(task.folder).about()
+        if about.settings.get("court_points") and about.source.sha256 == sha256_of(*map(Path, task.record.paths)):
+            return {"court_points": about.settings["court_points"], "sport": about.settings["sport"]}
+    return {}
 
 
 def _summary(match: Match) -> Summary:

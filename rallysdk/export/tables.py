@@ -21,6 +21,7 @@ from rallysdk.timeline.schemas import TABLES
 Batches = Iterable[pl.DataFrame]
 """A table in parts. There is at least one, so that even an empty table has its columns."""
 
+AUTHOR = "rallysdk"
 BATCH_ROWS = 20_000
 SHEET_ROWS = 1_048_576
 """Excel's limit, the header included."""
@@ -38,8 +39,9 @@ def batches(table: pl.LazyFrame) -> Iterator[pl.DataFrame]:
 
 def check_table_path(path: Path, what: str, *suffixes: str) -> None:
     """As `check_output`, and a match folder's own files are refused."""
+    name, folder = path.name.lower(), MatchFolder(path.parent)
     own = ABOUT, CORRECTIONS, *(table.file_name for table in TABLES)
-    if path.name.lower() in own and MatchFolder(path.parent).has_timeline():
+    if folder.has_timeline() and (name in own or name.startswith(".") or folder.attachment(name)):
         raise OutputError(f"{path} belongs to the match that is stored there. Choose another name.")
     check_output(path, what, *suffixes)
 
@@ -60,6 +62,7 @@ def write_xlsx(tables: Mapping[str, Batches], path: Path) -> None:
     options = {"constant_memory": True, "tmpdir": path.parent, "remove_timezone": True, "use_zip64": True}
     try:
         with xlsxwriter.Workbook(path, options) as book:
+            book.set_properties({"author": AUTHOR})
             bold = book.add_format({"bold": True, "bottom": 1})
             formats = {kind: book.add_format({"num_format": code}) for kind, code in _TIME_FORMATS.items()}
             for name, table in tables.items():

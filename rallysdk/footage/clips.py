@@ -11,8 +11,7 @@ from rallysdk.footage.selection import Clip, Selection
 from rallysdk.timeline.spans import Span, merged
 from rallysdk.timeline.timeline import Timeline
 from rallysdk.units import Units
-
-VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".mts", ".gif")
+from rallysdk.video.suffixes import VIDEO_SUFFIXES
 
 
 def write_clips(
@@ -32,7 +31,7 @@ def write_clips(
     if not (clips := (selection or Selection()).clips(timeline)):
         played = timeline.rallies.head(1).collect().height
         raise QueryError("Nothing fits that selection. Widen it." if played else "No play was found in this match.")
-    if out.suffix.lower() in VIDEO_SUFFIXES:
+    if out.suffix.lower() in (*VIDEO_SUFFIXES, ".gif"):
         parts = [(out, span) for span in merged(clip.span for clip in clips)]
     elif out.exists() and not out.is_dir():
         raise OutputError(f"{out} is a file. Name a folder for the clips, or an MP4 for one reel.")

@@ -11,7 +11,7 @@ from rallysdk.footage.locate import locate
 from rallysdk.output import check_output
 from rallysdk.timeline.spans import Span
 from rallysdk.timeline.timeline import Chapter, Source
-from rallysdk.video.container import open_container
+from rallysdk.video.container import main_video
 from rallysdk.video.prefetch import prefetch
 from rallysdk.video.reader import SIMULATED_TAG, Video
 from rallysdk.video.sound import Sound
@@ -89,16 +89,19 @@ def _passes(parts: Sequence[tuple[Path, Span]]) -> list[list[tuple[Path, Span]]]
     return runs
 
 
+def is_footage(path: Path) -> bool:
+    """Whether a `Cutter` wrote it. Raises `VideoError` if it is no video."""
+    with main_video(path) as stream:
+        return stream.container.metadata.get("description") == FOOTAGE_TAG
+
+
 def _check_replaceable(path: Path, sources: Sequence[Path]) -> None:
-    if path.is_file():
-        if any(source.exists() and path.samefile(source) for source in sources):
-            raise OutputError(f"{path} is the match's own video. Choose another name.")
-        if not _is_footage(path):
-            raise OutputError(f"{path} exists, and rallysdk did not cut it. Choose another name, or move it away.")
     check_output(path, "a video", ".mp4")
-
-
-def _is_footage(path: Path) -> bool:
-    with suppress(VideoError), open_container(path) as container:
-        return container.metadata.get("description") == FOOTAGE_TAG
-    return False
+    if not path.exists():
+        return
+    if any(source.exists() and path.samefile(source) for source in sources):
+        raise OutputError(f"{path} is the match's own video. Choose another name.")
+    with suppress(VideoError):
+        if is_footage(path):
+            return
+    raise OutputError(f"{path} exists, and rallysdk did not cut it. Choose another name, or move it away.")

@@ -42,7 +42,7 @@ class VideoFile:
         self.used_hardware = False
         with main_video(path) as stream:
             self.is_picture = format_of(stream) in PICTURE_FORMATS
-            self.tags = dict(stream.container.metadata)
+            self.comment = stream.container.metadata.get("comment")
             unread = packets(stream)
             sample = list(itertools.islice(unread, SAMPLED_PACKETS))
             self.fps = _rate(stream, sample)
@@ -91,8 +91,13 @@ class VideoFile:
                         return
         if self._lost_start_s > SLACK_S:
             faults.notes.append(f"The first {self._lost_start_s:.1f} s of {self.path.name} cannot be decoded.")
-        with main_video(self.path, threads=threads, hardware=hardware) as stream:
-            yield from self._timed(stream, packets(stream), faults)
+        # An error as threads drain loses the pictures that they hold, which may be the only ones.
+        for thread_count, on_gpu in ((threads, hardware), (1, False)):
+            with main_video(self.path, threads=thread_count, hardware=on_gpu) as stream:
+                if first := next(timed := self._timed(stream, packets(stream), faults), None):
+                    yield first
+                    yield from timed
+                    return
 
     def _timed(
         self, stream: VideoStream, unread: Iterable["av.Packet[Any]"], faults: Faults

@@ -32,7 +32,7 @@ class Video:
         self.path, self.size, self.is_picture = first.path, first.display.size, first.is_picture
         self.chapters = [(file.path, file.start_s, file.stamp_s) for file in files]
         """Each file, the `time_s` of its first frame, and that frame's own timestamp in seconds."""
-        self.simulated = first.tags.get("comment") == SIMULATED_TAG
+        self.simulated = first.comment == SIMULATED_TAG
         self.fps = first.fps
         """The usual rate. Times come from timestamps, never from this."""
         self.duration_s = files[-1].stated_s and files[-1].start_s + files[-1].stated_s

@@ -44,6 +44,9 @@ def test_a_season_from_the_command_line(tmp_path, short_film, stored_match):
     assert lines[-3].startswith("broken.mp4 failed") and "is not a video" in lines[-3]
     assert lines[-2] == "5 analysed, 2 copy, 1 failed"
 
+    index = (out / "index.html").read_text("utf-8")
+    assert "broken.mp4 is not a video" in index and tmp_path.name not in index
+
     folders = {"(red)rally", "GH011552", "a-final", "b-Final", "b-final-2"}
     assert {path.name for path in out.iterdir() if not path.name.startswith(".")} == {*folders, "index.html"}
     assert all((out / name / "report.html").is_file() for name in folders)
@@ -76,7 +79,7 @@ def test_only_what_changed_is_redone(tmp_path, monkeypatch):
     sheet.write_text("file,date\nb,2026-02-02\nf,2026-03-03\n")
     clip(videos[2], 9)
     (tmp_path / "out/d/report.html").unlink()
-    (tmp_path / "out/e/shots.parquet").write_text("damaged")
+    (table := tmp_path / "out/e/shots.parquet").write_bytes(table.read_bytes()[::-1])
     videos[5].unlink()
     clip(tmp_path / "season/A.mov", 10)
     result = batch(tmp_path, sheet=sheet)
@@ -122,6 +125,32 @@ def test_a_match_follows_its_video_and_keeps_its_corrections(tmp_path, short_fil
     batch(tmp_path)
     assert Review(first.folder).corrections == [correction]
     assert rallysdk.load(first.folder).shots["stroke"][1] == "overhead"
+
+
+def test_another_video_of_the_same_name_neither_inherits_nor_destroys_the_match(tmp_path):
+    video = clip(tmp_path / "season/00000.mp4", 1)
+    (sheet := tmp_path / "sheet.csv").write_text("file,event\n00000,First week\n")
+    batch(tmp_path, sheet=sheet)
+    clip(video, 2)
+    [second] = batch(tmp_path).outcomes
+    [archive] = (tmp_path / "out").glob("*.zip")
+    assert second.summary.event is None and archive.name in second.notes[0]
+    shutil.unpack_archive(archive, tmp_path / "out/first")
+    outcomes = batch(tmp_path).outcomes
+    assert {each.status: each.summary.event for each in outcomes} == {"unchanged": None, "kept": "First week"}
+
+
+def test_court_points_given_by_hand_outlast_a_changed_row_but_not_the_video(tmp_path):
+    video = clip(tmp_path / "season/a.mp4", 1)
+    [first] = batch(tmp_path).outcomes
+    points = {"far_left": [50, 20], "far_right": [110, 20], "near_right": [140, 85], "near_left": [20, 85]}
+    rallysdk.analyze(video, out=first.folder, sport="tennis", court_points=points, settings=CPU)
+    (sheet := tmp_path / "sheet.csv").write_text("file,event\na,Cup\n")
+    batch(tmp_path, sheet=sheet)
+    about = rallysdk.load(first.folder).about
+    assert (about.event, about.sport, about.settings["court_points"]) == ("Cup", "tennis", points)
+    clip(video, 2)
+    assert batch(tmp_path).outcomes[0].summary.sport is None
 
 
 def test_a_chapter_that_comes_later_joins_its_match(tmp_path):

@@ -16,7 +16,7 @@ FILES = {name: name for name in ("a.mp4", "b.mov", "spring/Final.mp4", "x/twin.m
 FILES["GH021552.MP4"] = "GH011552.MP4"
 MAY_31, FEBRUARY_1 = datetime.date(2026, 5, 31), datetime.date(2026, 2, 1)
 CLEAN = (
-    "file,near,far,near hand,far hand,date,event,format,score,sport\n"
+    "file,near,far,near hand,far hand,date,event,format,start score,sport\n"
     "a.mp4,Zoë Müller,José,left,right,2026-05-31,Club final,best of 3,6-4 3-2,tennis\n"
     "b.mov,Ann / Cy,Bea / Di,right / left,,2026-02-01,Club final,,,\n"
 )
@@ -49,6 +49,8 @@ def read(tmp_path):
         pytest.param(CLEAN.replace(",", "\t").encode("utf-16"), id="excel-unicode-text"),
         pytest.param(unicodedata.normalize("NFD", CLEAN).replace("\n", "\r"), id="mac"),
         pytest.param("sep=,\nSeason; spring, 2026\n\n" + CLEAN + ",,,\n \n", id="title-and-empty-rows"),
+        pytest.param(CLEAN.replace(",", ";").replace("sport\n", "sport;notes, other\n"), id="comma-in-a-title"),
+        pytest.param(CLEAN.replace("\n", "\n" + ",,,,,,,,,\n" * 25_000, 1), id="first-accent-far-down"),
         pytest.param(CLEAN.replace(",", " , ").replace("Zoë ", "Zoë\xa0"), id="spaces"),
         pytest.param(CLEAN.replace("file,near,far,near hand", "Video,Near player(s),FAR END,Hand (near)"), id="titles"),
         pytest.param(CLEAN.replace("left", "L").replace("right", "Right-handed").replace("tennis", "Tennis."), id="L"),
@@ -81,6 +83,8 @@ def test_a_workbook_with_a_title_merged_cells_real_dates_and_other_tabs(tmp_path
         ("near", "Ann & Cy", ["Ann", "Cy"], {}),
         ("near", "Ann (L) and Cy (R)", ["Ann", "Cy"], {"Ann": "left", "Cy": "right"}),
         ("near", "Ann/Cy", ["Ann", "Cy"], {}),
+        ("near", "Ann+Cy", ["Ann", "Cy"], {}),
+        ("notes,near,notes", "x,Ann,y", ["Ann"], {}),
         ("near 1,near 2,near 1 hand,near 2 hand", "Ann,Cy,,l", ["Ann", "Cy"], {"Cy": "left"}),
         ("near,near partner,near hand", "Ann,Cy,r", ["Ann", "Cy"], {"Ann": "right"}),
         ("near,near hand", '"Lee, Ann",left', ["Lee, Ann"], {"Lee, Ann": "left"}),
@@ -110,6 +114,13 @@ def test_a_row_finds_its_video(read, cell, recording):
     assert list(read(f"file,near\n{cell},Ann\n")) == [recording]
 
 
+@pytest.mark.parametrize("result", ["6-4", "21-15", "6-4 6-3"])
+def test_a_plain_score_is_a_result_and_is_not_read(tmp_path, result):
+    (tmp_path / "sheet.csv").write_text(f"file,near,score\na,Ann,{result}\n")
+    sheet = read_sheet(tmp_path / "sheet.csv", FILES)
+    assert (sheet.details, sheet.unread_columns) == ({"a.mp4": Details(["Ann"])}, ["score"])
+
+
 def test_a_row_may_name_a_video_whose_match_is_kept(read):
     assert read("file,near\nold,Ann\n", gone=["old.mp4"]) == {}
 
@@ -134,8 +145,9 @@ def test_a_row_may_name_a_video_whose_match_is_kept(read):
         ("file,near,far,hand\na,Ann,Bea,left\n", "does not say whose"),
         ("file,sport,format\na,tennis,3x21\n", "not a format of this sport"),
         ("file,sport\na,padel\n", "tennis or badminton"),
-        ("file,score\na,6-4 6-3\n", "looks like a result"),
-        ("file,score\na,2026-11-09\n", "turned the score into a date"),
+        ("file,near\na,Świątek\n".encode("cp1250"), "encoding that cannot be told"),
+        ("file,near\na,錦織圭\n".encode("cp932"), "encoding that cannot be told"),
+        ("file,start score\na,2026-11-09\n", "turned the score into a date"),
         ("file,player,opponent,date\na,Ann,Bea,2026-05-31\n", "at which end"),
         ("file,near,near player\na,Ann,Bea\n", "two columns"),
         ("file,near\na,Lee, Ann\n", "more cells"),

@@ -82,6 +82,17 @@ def test_a_start_that_cannot_be_decoded_is_named(tmp_path):
     assert video.chapters == [(path, 0, 2)]
 
 
+@pytest.mark.parametrize("threads", [1, 2, 4])
+def test_a_video_that_opens_has_a_frame_whatever_the_threads(tmp_path, threads):
+    path = write_video(tmp_path / "a.mp4", grainy(30), options={"movflags": "faststart"}, encoding=B_FRAMES)
+    with av.open(str(path)) as container:
+        second = container.streams.video[0].index_entries[1].pos
+    path.write_bytes(path.read_bytes()[: second + 10])
+    video = Video(path, threads=threads)
+    assert [frame.time_s for frame in video.frames()] == [0]
+    assert "a.mp4 ends at 0.0 s" in video.warnings[-1]
+
+
 def test_a_truncated_chapter_does_not_move_the_next(tmp_path):
     first, second = write_grainy(tmp_path / "a.mp4", 90), write_video(tmp_path / "b.mp4", numbered(5, 90))
     first.write_bytes(first.read_bytes()[: first.stat().st_size // 2])

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import polars as pl
 
-from rallysdk.batch.finding import VIDEO_SUFFIXES
 from rallysdk.errors import DataError
 from rallysdk.spreadsheet import HeaderError, read_rows
 from rallysdk.training.ball.formats import Label, label_table, read_cvat, read_tracknet, row_label
 from rallysdk.training.ball.tracks import without_runs_on_people
 from rallysdk.training.corpus import Corpus
+from rallysdk.video.suffixes import VIDEO_SUFFIXES
 
 PEOPLE_TABLE = "people_model_labelled.csv.gz"
 READERS = {".csv": read_tracknet, ".tsv": read_tracknet, ".xml": read_cvat}
