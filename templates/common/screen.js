@@ -17,6 +17,12 @@ class RallyScreen {
     };
   }
 
+  /** The timestamp at which a file ends. */
+  static endOf({ pieces }) {
+    const { stamp_s, start_s, end_s } = pieces.at(-1);
+    return stamp_s + end_s - start_s;
+  }
+
   /** Whether the video is showing. */
   get live() {
     return Boolean(this.file) && !this.trouble && !this.opening;
@@ -48,11 +54,14 @@ class RallyScreen {
 
   /** Chromium takes the length of a file that starts late for its end, and learns better only by reading on. */
   async reach(file_s, turn) {
-    const { video } = this;
-    for (let known_s = 0; file_s > video.duration + 0.05 && video.duration > known_s; ) {
+    const { video } = this, needed_s = Math.min(file_s, RallyScreen.endOf(this.file) - 0.1); // the very end may be put a frame earlier
+    for (let known_s = 0; needed_s > video.duration && video.duration > known_s; ) {
       video.pause();
       video.currentTime = (known_s = video.duration) - 0.1;
-      await new Promise((resolve) => ((video.ondurationchange = resolve), setTimeout(resolve, 2000)));
+      await new Promise((resolve) => {
+        video.ondurationchange = () => video.duration > known_s && resolve(); // events of earlier growth may still be queued
+        setTimeout(resolve, 2000);
+      });
       if (turn !== this.turn) return;
     }
     video.currentTime = file_s;
@@ -121,11 +130,10 @@ class RallyScreen {
   }
 
   /** Whether the loaded video has the file's shape and length, counted from zero or from its first frame. */
-  fits({ pieces }) {
+  fits(file) {
     const { videoWidth, videoHeight, duration } = this.video, [width, height] = this.setup.size_px;
-    const last = pieces.at(-1), end_s = last.stamp_s + last.end_s - last.start_s;
-    const slack_s = Math.max(1, end_s / 1000);
-    const long = !Number.isFinite(duration) || (end_s - pieces[0].stamp_s - slack_s <= duration && duration <= end_s + slack_s);
+    const end_s = RallyScreen.endOf(file), slack_s = Math.max(1, end_s / 1000);
+    const long = !Number.isFinite(duration) || (end_s - file.pieces[0].stamp_s - slack_s <= duration && duration <= end_s + slack_s);
     return long && Math.abs((videoWidth * height) / (videoHeight * width) - 1) < 0.02;
   }
 }

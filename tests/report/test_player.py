@@ -81,6 +81,13 @@ def test_the_drawing_is_on_the_right_frame_after_a_seek(show, tmp_path, form, op
     assert str(tmp_path) not in page.content()
 
 
+def test_a_seek_in_a_late_starting_video_outlasts_old_news_of_its_length(show, tmp_path):
+    page = show(filmed(tmp_path / "films", stamp_s=5.0))
+    page.evaluate("() => { setInterval(() => player.screen.video.dispatchEvent(new Event('durationchange'))) }")
+    page.evaluate("time_s => player.seek(time_s)", TIMES_S[259])
+    assert_shows(page, 259)
+
+
 @pytest.mark.parametrize("playable", [False, True])
 def test_a_playlist_crosses_chapters_skips_the_pause_and_stops(show, tmp_path, playable):
     timeline = filmed(tmp_path / "films", splits=[70])
