@@ -1,6 +1,8 @@
 import itertools
+import os
 import re
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -68,9 +70,11 @@ def analyze(
         yolo_model=yolo,
         rtmpose_model=rtmpose,
     )
-    if report:
-        check_report_path(report)
     chapters = [video, *(chapter or ())]
+    if report:
+        check_report_path(report, *chapters)
+    elif playable:
+        raise typer.BadParameter("The copy goes beside a report. Add --report.", param_hint="--playable")
     out = out or _default_folder(chapters)
     with progress_bar("Analysing") as progress:
         match = rallysdk.analyze(
@@ -92,21 +96,25 @@ def analyze(
             settings=settings,
             progress=progress,
         )
+    if report:  # before any printing, which a closed pipe ends
+        match.report(report, units=units, playable=playable)
     summarise(match)
     typer.echo(f"Timeline: {out}")
     if report:
-        typer.echo(f"Report: {match.report(report, units=units, playable=playable)}")
+        typer.echo(f"Report: {report}")
 
 
 def _default_folder(chapters: list[Path]) -> Path:
-    """Named after the video, and numbered if another video of that name got there first."""
+    """Named after the video, and numbered if another video of that name got there first. The path does not tell them
+    apart: a camera's card has the same names every week.
+    """
     from rallysdk.timeline.folder import MatchFolder
     from rallysdk.video.identity import sha256_of
 
+    content = cache(lambda: sha256_of(*chapters))
+
     def is_free(path: Path) -> bool:
-        if not (folder := MatchFolder(path)).has_timeline():
-            return True
-        source = folder.about().source
-        return source.chapters[0].path == str(chapters[0].resolve()) or source.sha256 == sha256_of(*chapters)
+        folder = MatchFolder(path)
+        return not (os.path.lexists(path) and folder.has_timeline()) or folder.about().source.sha256 == content()
 
     return next(filter(is_free, (Path(f"{chapters[0].stem}{f'-{n}' * (n > 1)}.rally") for n in itertools.count(1))))

@@ -52,6 +52,6 @@ def main() -> None:
         os.environ.setdefault(pool, "1")
     try:
         app()
-    except RallyError as error:
+    except (RallyError, OSError) as error:  # the system names its own refusals, such as a full disk
         complain(error)
         sys.exit(1)

@@ -38,6 +38,11 @@ class _Correction(msgspec.Struct, frozen=True, tag=True, forbid_unknown_fields=T
     pass
 
 
+class AboutPlayers(_Correction, frozen=True, kw_only=True, omit_defaults=True):
+    part_start_s: Seconds | None = None
+    """Set by `Review.add` if the analysis started later than the video: who starts at which end depends on it."""
+
+
 class SetCall(_Correction, frozen=True):
     """The shot hit at that time was in, out or netted. The last two end its rally."""
 
@@ -80,20 +85,20 @@ class DropRally(_Correction, frozen=True):
     time_s: Seconds
 
 
-class NamePlayers(_Correction, frozen=True):
+class NamePlayers(AboutPlayers, frozen=True):
     """These are the players' names. The others keep theirs."""
 
     names: dict[Seat, Text]
 
 
-class SwapPlayers(_Correction, frozen=True):
+class SwapPlayers(AboutPlayers, frozen=True):
     """The shot at that time was hit by `hitter`: the two ends, or two partners, are swapped from its rally on."""
 
     time_s: Seconds
     hitter: Seat
 
 
-class SetHand(_Correction, frozen=True):
+class SetHand(AboutPlayers, frozen=True):
     """The player holds the racket in this hand."""
 
     player: Seat

@@ -20,6 +20,7 @@ from rallysdk.errors import ModelError
 
 MODELS = Path(models.__file__).parent
 TENSORRT, CUDA, CPU = "TensorrtExecutionProvider", "CUDAExecutionProvider", "CPUExecutionProvider"
+CUDA_PROVIDER = CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}
 PRECISIONS = {"cpu": "int8", "cuda": "fp16"}
 """Where a shipped model has a twin in the device's quickest numbers, that is run."""
 GREY = 115
@@ -59,11 +60,15 @@ class Model:
         self._session_for = lru_cache(GPU_SESSIONS)(self._gpu_session) if device == "cuda" else None
 
     def __call__(self, values: NDArray[Any]) -> list[NDArray[Any]]:
-        session = self._session
-        if self._session_for is not None:
-            values = self._padded(values)
-            session = self._session_for(values.shape)
-        return list(session.run(None, {self._input.name: values}))
+        if self._session_for is None:
+            return list(self._session.run(None, {self._input.name: values}))
+        values = self._padded(values)
+        try:
+            return list(self._session_for(values.shape).run(None, {self._input.name: values}))
+        except Exception as error:  # ONNX Runtime's errors share no other base
+            raise ModelError(
+                f"The GPU stopped working, or is out of memory ({error}). Run `rally doctor`, or use --device cpu."
+            ) from error
 
     def _padded(self, values: NDArray[Any]) -> NDArray[Any]:
         """Pictures, grown to the right and downwards."""
@@ -74,15 +79,18 @@ class Model:
         return np.pad(values, [(0, 0), *extra], constant_values=GREY)
 
     def _gpu_session(self, shape: tuple[int, ...]) -> Any:
-        providers: list[Any] = [(CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}), CPU]
-        if has_tensorrt():
-            engines = user_cache_path("rallysdk", appauthor=False) / self.sha256[:16] / "x".join(map(str, shape))
+        providers: list[Any] = [CUDA_PROVIDER, CPU]
+        if tensorrt := tensorrt_version():
+            # An engine fits only the versions that built it, and ONNX Runtime does not notice when they change.
+            built_by = f"onnxruntime-{runtime().__version__}-tensorrt-{tensorrt}"
+            sides = "x".join(map(str, shape))
+            engines = user_cache_path("rallysdk", appauthor=False) / built_by / self.sha256[:16] / sides
             engines.mkdir(parents=True, exist_ok=True)
             options = {"trt_fp16_enable": True, "trt_engine_cache_enable": True, "trt_engine_cache_path": str(engines)}
             providers.insert(0, (TENSORRT, options))
         session = _session(self._content, providers, threads=1)
         if CUDA not in session.get_providers():  # ONNX Runtime falls back to the CPU with no more than a warning
-            raise ModelError("The GPU stopped working, or is out of memory. Run `rally doctor`, or use --device cpu.")
+            raise RuntimeError("CUDA did not load")
         return session
 
 
@@ -111,17 +119,22 @@ def cuda_obstacle() -> str | None:
         return f"this ONNX Runtime is the CPU build, which `{GPU_BUILD}` replaces."
     with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(Exception):
         runtime().preload_dlls()
-        if _loads(CUDA):
+        trial = _session((MODELS / "ball.onnx").read_bytes(), [CUDA_PROVIDER, CPU], threads=1)
+        # cuDNN may be loaded only by the first convolution.
+        trial.run(None, {trial.get_inputs()[0].name: np.zeros((1, 12, 64, 64), np.uint8)})
+        if CUDA in trial.get_providers():
             return None
     return f"there is no usable GPU, or CUDA's libraries are missing, which `{CUDA_LIBRARIES}` adds."
 
 
 @cache
-def has_tensorrt() -> bool:
+def tensorrt_version() -> str | None:
+    """None unless ONNX Runtime can use it."""
     with contextlib.redirect_stdout(io.StringIO()), contextlib.suppress(Exception):
-        import_module("tensorrt")  # which loads its libraries
-        return _loads(TENSORRT)
-    return False
+        tensorrt = import_module("tensorrt")  # which loads its libraries
+        if TENSORRT in _session((MODELS / "strokes.onnx").read_bytes(), [TENSORRT, CPU], threads=1).get_providers():
+            return str(tensorrt.__version__)
+    return None
 
 
 @cache
@@ -132,10 +145,6 @@ def runtime() -> Any:
 
     onnxruntime.set_default_logger_severity(4)
     return onnxruntime
-
-
-def _loads(provider: str) -> bool:
-    return provider in _session((MODELS / "strokes.onnx").read_bytes(), [provider, CPU], threads=1).get_providers()
 
 
 def _session(content: bytes, providers: list[Any], threads: int | None) -> Any:

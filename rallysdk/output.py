@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rallysdk.errors import OutputError
@@ -30,15 +30,18 @@ def check_output(path: Path, what: str, *suffixes: str) -> None:
     """Raise `OutputError` unless `what`, a file with one of the suffixes, can be written there."""
     if path.suffix.lower() not in suffixes:
         raise OutputError(f"{path} cannot be {what}: its name must end in {' or '.join(suffixes)}.")
-    missing = [folder for folder in path.parents if not folder.exists()]
+    missing = [folder for folder in path.parents if not os.path.lexists(folder)]
     with drafting(path):
         pass
     for folder in missing:
-        folder.rmdir()
+        with suppress(OSError):  # "new/..", or one that another run has written to since
+            folder.rmdir()
 
 
-def check_report_path(path: Path) -> None:
+def check_report_path(path: Path, *videos: str | Path) -> None:
     check_output(path, "a report", ".html", ".htm", ".pdf")
+    if path.exists() and any(map(path.samefile, filter(os.path.exists, videos))):
+        raise OutputError(f"{path} is the video itself. Choose another name for the report.")
 
 
 def is_empty_folder(path: Path) -> bool:

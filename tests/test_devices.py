@@ -1,6 +1,7 @@
 """The choice of device, and the GPU's path with the CPU standing in for CUDA."""
 
 import shutil
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -28,7 +29,7 @@ def gpu(monkeypatch):
 
     monkeypatch.setattr(inference, "_session", session)
     monkeypatch.setattr(inference, "cuda_obstacle", lambda: None)
-    monkeypatch.setattr(inference, "has_tensorrt", lambda: False)
+    monkeypatch.setattr(inference, "tensorrt_version", lambda: None)
     return asked
 
 
@@ -53,16 +54,46 @@ def test_the_gpus_padded_half_precision_path_gives_the_same_shots(gpu, short_fil
 
 
 def test_tensorrt_goes_first_when_installed(gpu, monkeypatch, tmp_path):
-    monkeypatch.setattr(inference, "has_tensorrt", lambda: True)
+    monkeypatch.setattr(inference, "tensorrt_version", lambda: "10.9")
     monkeypatch.setattr(inference, "user_cache_path", lambda *_, **__: tmp_path)
     assert states()["GPU"] == ("ok", "CUDA finds a drawn ball, with TensorRT.")
     assert gpu == [[TENSORRT, CUDA, CPU]]
+    assert [folder.name for folder in tmp_path.iterdir()] == [
+        f"onnxruntime-{inference.runtime().__version__}-tensorrt-10.9"
+    ]
+
+
+def test_a_gpu_that_loads_but_cannot_run_is_named_and_not_chosen(monkeypatch):
+    real = inference._session
+
+    def session(content, providers, threads):
+        made = real(content, [CPU], threads)
+        made.get_providers, made.run = lambda: [CUDA, CPU], Mock(side_effect=RuntimeError("no cuDNN"))
+        return made
+
+    monkeypatch.setattr(inference, "_session", session)
+    monkeypatch.setattr(inference, "tensorrt_version", lambda: None)
+    with pytest.raises(ModelError, match=r"no cuDNN.*--device cpu"):
+        Model("ball", device="cuda")(np.zeros((1, 12, 32, 32), np.uint8))
+    monkeypatch.setattr(inference, "ctypes", Mock())
+    monkeypatch.setattr(inference.runtime(), "get_available_providers", lambda: [CUDA, CPU])
+    monkeypatch.setattr(inference.runtime(), "preload_dlls", Mock())
+    assert "libraries are missing" in inference.cuda_obstacle.__wrapped__()
+
+
+def test_a_gpu_that_runs_the_trial_is_chosen(monkeypatch, request):
+    obstacle = inference.cuda_obstacle.__wrapped__
+    asked = request.getfixturevalue("gpu")
+    monkeypatch.setattr(inference, "ctypes", Mock())
+    monkeypatch.setattr(inference.runtime(), "get_available_providers", lambda: [CUDA, CPU])
+    monkeypatch.setattr(inference.runtime(), "preload_dlls", Mock())
+    assert (obstacle(), asked) == (None, [[CUDA, CPU]])
 
 
 def test_a_quiet_fall_back_to_the_cpu_is_an_error(monkeypatch):
     real = inference._session
     monkeypatch.setattr(inference, "_session", lambda content, _, threads: real(content, [CPU], threads))
-    monkeypatch.setattr(inference, "has_tensorrt", lambda: False)
+    monkeypatch.setattr(inference, "tensorrt_version", lambda: None)
     with pytest.raises(ModelError, match="GPU stopped working"):
         Model("ball", device="cuda")(np.zeros((1, 12, 32, 32), np.uint8))
 

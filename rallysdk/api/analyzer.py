@@ -19,9 +19,9 @@ from rallysdk.analysis.assemble import Analyst
 from rallysdk.analysis.briefing import Briefing
 from rallysdk.analysis.contacts import EventNetwork, EventScorer
 from rallysdk.analysis.strokes import strokes_model
-from rallysdk.api.match import Match, StrPath, StrPaths, as_paths
+from rallysdk.api.arguments import StrPath, StrPaths, as_path, as_paths, typed
+from rallysdk.api.match import Match
 from rallysdk.api.publishing import publish
-from rallysdk.api.retimed import Retimed
 from rallysdk.api.settings import Settings
 from rallysdk.api.stream import Update, stream
 from rallysdk.arrays import Picture
@@ -63,6 +63,8 @@ class Analyzer:
         events: EventScorer | None = None,
     ) -> None:
         self.settings = settings = settings or Settings()
+        if not isinstance(settings, Settings):
+            raise SettingsError(f"`settings` must be a rallysdk.Settings, not {type(settings).__name__}.")
         self.device = choose_device(settings.device)
         """The device really used: `cpu` or `cuda`."""
         self._hashes: dict[str, str] = {}
@@ -116,15 +118,9 @@ class Analyzer:
         cancel: threading.Event | None = None,
     ) -> Match:
         """As `rallysdk.analyze`."""
-        names = {"near": _listed(near), "far": _listed(far)}
-        briefing = Briefing(sport, names, dict(hands or {}), format, score, date, event)
-        paths = as_paths(video)
-        if not 0 <= start_s < (math.inf if end_s is None else end_s):
-            raise SettingsError(
-                f"The part to analyse must start at 0 or later, and end after that: {start_s} to {end_s}."
-            )
-        start_s, end_s = float(start_s), None if end_s is None else float(end_s)
-        points = {name: list(map(float, xy)) for name, xy in (court_points or {}).items()}
+        briefing = _briefing(near, far, hands, date, sport=sport, format=format, score=score, event=event)
+        paths, (start_s, end_s) = as_paths(video), _part_s(start_s, end_s)
+        points = typed("court_points", court_points, dict[str, tuple[float, float]] | None) or {}
         choices = (
             asdict(self.settings) | asdict(briefing) | {"court_points": points, "start_s": start_s, "end_s": end_s}
         )
@@ -133,15 +129,15 @@ class Analyzer:
         key = self._key(sha256, sport, points, self.settings.capture_fps, start_s, end_s)
         deciding = {name: value for name, value in choices.items() if name not in ("device", "threads")}
         recipe = _digest(key, self._hashes, deciding, [str(path.resolve()) for path in paths], version("rallysdk"))
-        if out is not None and (stored := MatchFolder(Path(out)).read_if_current(recipe)):
+        if out is not None and (stored := MatchFolder(as_path("out", out)).read_if_current(recipe, key)):
             logger.info("%s already holds this analysis", out)
             return Match(stored)
         source = Video(*paths, threads=self.settings.threads, hardware=self.device == "cuda")
         if source.is_picture:
             raise VideoError(f"{source.path} is a picture, not a video. `rally court` checks a picture's court.")
         backends = self._backends
-        if court_points:
-            backends = replace(backends, court=given_court(court_points, sport, source.size))
+        if points:
+            backends = replace(backends, court=given_court(points, sport, source.size))
         slowing = (self.settings.capture_fps or source.fps) / source.fps
 
         def check_cancel(*_: object) -> None:
@@ -151,28 +147,20 @@ class Analyzer:
         def report(done_s: float, total_s: float | None) -> None:
             check_cancel()
             if progress is not None:
-                progress(done_s * slowing, total_s and min(total_s * slowing, end_s or math.inf))
+                progress(done_s, total_s)
 
         with tempfile.TemporaryDirectory() if out is None else nullcontext(out) as path:
             folder = MatchFolder(Path(path))
             with folder.writing():
                 seen = folder.observations(key)
-                observer = Observer(
-                    backends, self.settings.recovery, sport, start_s / slowing, (end_s or math.inf) / slowing
-                )
-                watched = observer.observe(Retimed(source, slowing), seen, report)
+                observer = Observer(backends, self.settings.recovery, sport, start_s, end_s or math.inf, slowing)
+                watched = observer.observe(source, seen, report)
                 logger.info(
                     "Saw %d frames on the %s; GPU decoding: %s", watched.frames, self.device, source.used_hardware
                 )
                 about = self._about(source, sha256, watched, choices, recipe)
-                publish(
-                    folder,
-                    seen,
-                    about,
-                    Analyst(self._scorer, briefing, self.settings.line_tolerance_m),
-                    slowing,
-                    check_cancel,
-                )
+                analyst = Analyst(self._scorer, briefing, self.settings.line_tolerance_m)
+                publish(folder, seen, about, analyst, slowing, check_cancel)
                 return Match(folder.read())
 
     def stream(self, frames: Iterable[tuple[float, Picture]], *, sport: str | None = None) -> Generator[Update]:
@@ -268,5 +256,21 @@ def analyze(
     )
 
 
-def _listed(names: Names) -> list[str]:
-    return [name.strip() for name in ([names] if isinstance(names, str) else names)]
+def _briefing(near: Names, far: Names, hands: object, date: object, **texts: str | None) -> Briefing:
+    teams = {
+        end: [name.strip() for name in typed(end, [team] if isinstance(team, str) else team, list[str] | None) or ()]
+        for end, team in (("near", near), ("far", far))
+    }
+    return Briefing(
+        names=teams,
+        hands=typed("hands", hands, dict[str, str] | None) or {},
+        date=typed("date", date.date() if isinstance(date, datetime.datetime) else date, datetime.date | None),
+        **{name: typed(name, text, str | None) for name, text in texts.items()},
+    )
+
+
+def _part_s(start_s: float, end_s: float | None) -> tuple[float, float | None]:
+    start_s, last_s = typed("start_s", start_s, float), typed("end_s", math.inf if end_s is None else end_s, float)
+    if not 0 <= start_s < last_s:
+        raise SettingsError(f"The part to analyse must start at 0 or later, and end after that: {start_s} to {end_s}.")
+    return start_s, None if last_s == math.inf else last_s

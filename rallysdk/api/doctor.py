@@ -85,13 +85,13 @@ def _models() -> Finding:
 
 
 def _gpu() -> Finding:
-    from rallysdk.inference import cuda_obstacle, has_tensorrt
+    from rallysdk.inference import cuda_obstacle, tensorrt_version
 
     if obstacle := cuda_obstacle():
         return "note", f"The CPU will be used: {obstacle}"
     if not _finds_a_drawn_ball("cuda"):
         return "fault", "The ball model gives wrong answers on it. Use --device cpu, and upgrade the driver."
-    return "ok", f"CUDA finds a drawn ball, {'with' if has_tensorrt() else 'without'} TensorRT."
+    return "ok", f"CUDA finds a drawn ball, {'with' if tensorrt_version() else 'without'} TensorRT."
 
 
 def _video() -> Finding:

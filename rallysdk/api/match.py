@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import polars as pl
 
 from rallysdk.analysis.match_statistics import match_statistics
+from rallysdk.api.arguments import StrPath, StrPaths, as_path, as_paths
+from rallysdk.output import check_report_path
 from rallysdk.timeline.folder import MatchFolder
 from rallysdk.timeline.schemas import TABLES
 from rallysdk.timeline.timeline import About, Timeline
@@ -16,10 +17,6 @@ from rallysdk.units import Units
 
 if TYPE_CHECKING:  # the writers load on first use, so that opening a match is quick
     from rallysdk.footage.selection import Selection
-
-StrPath = str | PathLike[str]
-StrPaths = StrPath | Sequence[StrPath]
-"""A video, or its chapters in order."""
 
 
 class Match:
@@ -84,6 +81,7 @@ class Match:
         """
         from rallysdk.report.write import write_report
 
+        check_report_path(Path(path), *as_paths(video), *(chapter.path for chapter in self.about.source.chapters))
         return write_report(self.timeline, Path(path), units=units, video=as_paths(video), playable=playable)
 
     def clips(
@@ -123,10 +121,6 @@ class Match:
         return environment().get_template("notebook.html.j2").render(match=self, about=self.about, tables=tables)
 
 
-def as_paths(video: StrPaths | None) -> list[Path]:
-    return [Path(path) for path in ([video] if isinstance(video, str | PathLike) else video or ())]
-
-
 def load(folder: StrPath) -> Match:
     """Open a stored match."""
-    return Match(MatchFolder(Path(folder)).read())
+    return Match(MatchFolder(as_path("folder", folder)).read())

@@ -61,11 +61,11 @@ def publish(
 ) -> None:
     """Analyse, apply the stored corrections and store, in a folder that is held for writing."""
     record = Record(seen.folder.name, analyst.briefing, analyst.tolerance_m, slowing, about.warnings)
-    about = replace(about, source=replace(about.source, duration_s=about.source.duration_s * slowing))
     corrections = folder.corrections()
     if aside := sum(len(own) for video, own in corrections.videos.items() if video != about.source.sha256):
         log.warning("%s keeps corrections for another video, which are set aside: %d.", folder.path, aside)
     Publisher(folder, record, about, lambda: analyst.scorer, None, progress).publish(corrections)
+    seen.drop_others()
 
 
 @dataclass(frozen=True)
@@ -109,14 +109,13 @@ class Publisher:
         unchanged = [FRAMES, COURTS, *[PLAYERS] * (record.naming == self.record.naming)] if kept else []
         self.folder.publish(
             _published(timeline, record.slowing),
-            seen,
             attachments=attachments | {CORRECTIONS: corrections.encode()},
             unchanged=unchanged,
         )
 
     def _span_s(self, seen: Observations) -> tuple[float, float]:
-        first, last = (seen.read(SEEN_FRAMES, range(end, end + 1))["time_s"] for end in (0, len(seen) - 1))
-        return first[0] * self.record.slowing, last[-1] * self.record.slowing
+        last_s = seen.read(SEEN_FRAMES, range(len(seen) - 1, len(seen)))["time_s"][-1]
+        return self.about.start_s, last_s * self.record.slowing
 
     def _kept(self, courts: str) -> tuple[dict[str, pl.LazyFrame], Predictions] | None:
         """The stored predictions, unless they are damaged, of another version, or rest on another court."""

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+
+import msgspec
 
 from rallysdk.analysis.assemble import ShareDone
 from rallysdk.analysis.contacts import EventNetwork, EventScorer
 from rallysdk.analysis.correcting.players import seats
-from rallysdk.api.match import Match, StrPath
+from rallysdk.api.arguments import StrPath, as_path
+from rallysdk.api.match import Match
 from rallysdk.api.publishing import Publisher
-from rallysdk.corrections import Correction, Seat
+from rallysdk.corrections import AboutPlayers, Correction, Seat
 from rallysdk.errors import CorrectionError
 from rallysdk.inference import Model
 from rallysdk.timeline.corrections import CorrectionsFile, checked
@@ -27,7 +29,7 @@ class Review:
     def __init__(
         self, folder: StrPath, *, progress: ShareDone | None = None, events: EventScorer | None = None
     ) -> None:
-        self._folder, self._progress, self._events = MatchFolder(Path(folder)), progress, events
+        self._folder, self._progress, self._events = MatchFolder(as_path("folder", folder)), progress, events
         if not self._folder.has_corrections_applied():  # the file was edited, copied in or taken away
             with self._changing():
                 pass
@@ -64,15 +66,21 @@ class Review:
         """Raises `CorrectionError`, and stores nothing, if it does not fit the match."""
         correction = checked(correction)
         with self._changing(last_is_new=True) as corrections:
-            corrections.append(correction)
+            corrections.append(self._for_this_part(correction))
 
     def undo(self, correction: Correction | None = None) -> Correction:
         """Take back that correction, or else the last one, and return it."""
         with self._changing() as corrections:
-            found = [index for index, one in enumerate(corrections) if correction in (one, None)]
+            meant = correction, correction and self._for_this_part(correction)
+            found = [index for index, one in enumerate(corrections) if correction is None or one in meant]
             if not found:
                 raise CorrectionError("There is no such correction to undo.")
             return corrections.pop(found[-1])
+
+    def _for_this_part(self, correction: Correction) -> Correction:
+        if isinstance(correction, AboutPlayers) and correction.part_start_s is None:
+            return msgspec.structs.replace(correction, part_start_s=self._folder.about().start_s or None)
+        return correction
 
     @contextmanager
     def _changing(self, *, last_is_new: bool = False) -> Iterator[list[Correction]]:

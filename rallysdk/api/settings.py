@@ -1,9 +1,10 @@
 """What can be chosen about an analysis."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Literal, get_args
 
+from rallysdk.api.arguments import as_path, typed
 from rallysdk.errors import SettingsError
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -38,6 +39,12 @@ class Settings:
         for name, choices in (("device", get_args(Device)), ("recovery", get_args(Recovery))):
             if getattr(self, name) not in choices:
                 raise SettingsError(f"The {name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if not field.name.endswith("_model"):
+                object.__setattr__(self, field.name, typed(field.name, value, field.type))
+            elif value is not None:
+                as_path(field.name, value)
         if self.threads is not None and self.threads < 1:
             raise SettingsError(f"The number of threads must be 1 or more, not {self.threads}.")
         if not 0 <= self.line_tolerance_m <= 1:

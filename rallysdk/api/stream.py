@@ -5,6 +5,7 @@ import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from typing import SupportsFloat
 
 import numpy as np
 import polars as pl
@@ -76,7 +77,10 @@ def stream(
 
 def _frames(pictures: Iterable[tuple[float, Picture]]) -> Iterator[Frame]:
     first_s, last_s, shape = 0.0, -math.inf, ()
-    for index, (time_s, rgb) in enumerate(pictures):
+    for index, pair in enumerate(pictures):
+        if not isinstance(pair, tuple | list) or len(pair) != 2 or not isinstance(pair[0], SupportsFloat):
+            raise VideoError(f"Frame {index} is not a pair of a time in seconds and a picture.")
+        time_s, rgb = float(pair[0]), pair[1]
         if not isinstance(rgb, np.ndarray) or rgb.dtype != np.uint8 or rgb.ndim != 3 or rgb.shape[2] != 3:
             raise VideoError(f"Frame {index} is not a uint8 array of (height, width, 3). Give RGB pictures.")
         if not index:

@@ -66,12 +66,15 @@ class MatchFolder:
             about = self.read().about  # names the damage, unless a writer was just replacing the files
         return about, files
 
-    def read_if_current(self, recipe: str) -> Timeline | None:
-        """The timeline, if it is whole, was made by that recipe, and has the stored corrections in it."""
+    def read_if_current(self, recipe: str, key: str) -> Timeline | None:
+        """The timeline, if it is whole, was made by that recipe, has the stored corrections in it, and still has
+        the observations that further ones need.
+        """
         with suppress(MatchFolderError):
             about, checksums = self._manifest()
             attached = checksums.keys() - {table.file_name for table in TABLES}
-            if about.recipe == recipe and self.has_corrections_applied() and all(map(self.attachment, attached)):
+            current = about.recipe == recipe and len(self.observations(key)) and self.has_corrections_applied()
+            if current and all(map(self.attachment, attached)):
                 return self.read()
         return None
 
@@ -122,14 +125,9 @@ class MatchFolder:
         return Observations(self.path / "observations" / key)
 
     def publish(
-        self,
-        timeline: Timeline,
-        observations: Observations | None = None,
-        *,
-        attachments: Mapping[str, bytes] = {},
-        unchanged: Collection[Table] = (),
+        self, timeline: Timeline, *, attachments: Mapping[str, bytes] = {}, unchanged: Collection[Table] = ()
     ) -> None:
-        """Replace the stored timeline, with further files by name, and drop other observations than those given."""
+        """Replace the stored timeline, with further files by name."""
         draft, before = self.scratch / "draft", self._manifest()[1] if unchanged else {}
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
@@ -147,8 +145,6 @@ class MatchFolder:
                 os.fsync(stream.fileno())  # corrections cannot be made again, so they must outlast a power cut
         draft.rename(self.path / READY)
         self._settle()
-        if observations is not None:
-            observations.drop_others()
 
     def _manifest(self) -> tuple[About, Checksums]:
         if (content := self._bytes(ABOUT)) is None:
@@ -194,7 +190,8 @@ class MatchFolder:
     def _settle(self) -> None:
         """`match.json` goes last, so that whoever sees it change finds the new tables."""
         if (ready := self.path / READY).exists():
-            for file in sorted(ready.glob("*" + PENDING), key=lambda file: file.stem == ABOUT):
+            files = ready.glob("[!.]*" + PENDING)  # on some disks macOS keeps, and itself moves, a "._" file for each
+            for file in sorted(files, key=lambda file: file.stem == ABOUT):
                 file.replace(self.path / file.stem)
             shutil.rmtree(ready)
 

@@ -80,6 +80,11 @@ class About:
     unmatched: list[Unmatched] = field(default_factory=list)
     format_version: int = FORMAT_VERSION
 
+    @property
+    def start_s(self) -> float:
+        """Where the analysed part of the video starts."""
+        return float(self.settings.get("start_s", 0))
+
 
 @dataclass(frozen=True)
 class Timeline:

@@ -25,8 +25,8 @@ from rallysdk.vision.backends import Backends, PoseEstimator
 from rallysdk.vision.ball.looks import Block
 from rallysdk.vision.ball.recovery import IDLE_SEARCH_EVERY_S, Memory, Recovery, Sighted
 from rallysdk.vision.court.finder import CourtTracker
+from rallysdk.vision.keyframe import People, look_at_people
 from rallysdk.vision.sampling import Group, groups
-from rallysdk.vision.scene import Scene, look_at_people
 
 HELD_S = IDLE_SEARCH_EVERY_S
 """Frames stay this long, since a run may be retracted, or play may turn out to have begun in them."""
@@ -59,7 +59,7 @@ class _Glance:
 
     group: Group
     view: CourtView | None
-    scene: Future[Scene] | None = None
+    people: Future[People] | None = None
     sightings: list[Sighted] = field(default_factory=list)
     poses: list[Future[list[Row]]] = field(default_factory=list)
 
@@ -74,7 +74,7 @@ class Lookout:
         self._courts = CourtTracker(backends.court, sport, self._view, *state.get("court_times_s", ()))
         self._ball = Recovery(backends, recovery, Memory(**state.get("ball", {})))
         self._due_s = dict.fromkeys(("people", "thumbnail", "pose"), 0.0)
-        self._guides = deque[Future[Scene]](maxlen=GUIDE_LAG + 1)
+        self._guides = deque[Future[People]](maxlen=GUIDE_LAG + 1)
         """The latest people asked for. The oldest guide the search for the ball, which then seldom has to wait."""
         self._before: list[Frame] = []
 
@@ -129,24 +129,24 @@ class Lookout:
         self._before = group.frames[-2:]
 
     def _ask_for_people(self, glance: _Glance, helper: Executor) -> None:
-        if glance.scene is None and glance.view is not None:
+        if glance.people is None and glance.view is not None:
             frame, due_s = glance.group.keyframe, self._due_s
             if thumbnails := frame.time_s >= due_s["thumbnail"]:
                 due_s["thumbnail"] = frame.time_s + np.clip(frame.time_s, 0.5, THUMBNAIL_EVERY_S)
             due_s["people"] = frame.time_s + IDLE_PEOPLE_EVERY_S
-            people = self._backends.people
-            glance.scene = helper.submit(look_at_people, frame, glance.view, people, thumbnails=thumbnails)
-            self._guides.append(glance.scene)
+            detector = self._backends.people
+            glance.people = helper.submit(look_at_people, frame, glance.view, detector, thumbnails=thumbnails)
+            self._guides.append(glance.people)
 
     def _ask_for_poses(self, glance: _Glance, sighted: Sighted, helper: Executor) -> None:
         """Everyone's now and then, and that of whoever the ball is near all the time."""
         self._ask_for_people(glance, helper)
-        if glance.scene is not None and (estimator := self._backends.pose) is not None:
+        if glance.people is not None and (estimator := self._backends.pose) is not None:
             frame = sighted.block.frames[1]
             if everyone := frame.time_s >= self._due_s["pose"]:
                 self._due_s["pose"] = frame.time_s + SPARSE_POSE_EVERY_S
             ball_px = None if everyone else sighted.path[:, 1:]
-            glance.poses.append(helper.submit(_poses, estimator, frame, glance.scene, ball_px))
+            glance.poses.append(helper.submit(_poses, estimator, frame, glance.people, ball_px))
 
     def _rows(self, glance: _Glance) -> Rows:
         first, courts = glance.group.rows[0]["frame"], []
@@ -161,7 +161,7 @@ class Lookout:
             "frames": [row | {"recovery": recovery} for row, recovery, _ in own],
             "balls": [ball for _, _, found in own for ball in found],
             "courts": courts,
-            "people": glance.scene.result().people if glance.scene else [],
+            "people": glance.people.result().rows if glance.people else [],
             "poses": [row for poses in glance.poses for row in poses.result()],
         }
 
@@ -173,9 +173,9 @@ def _threes(before: list[Frame], frames: list[Frame]) -> Iterator[list[Frame]]:
             yield three
 
 
-def _poses(estimator: PoseEstimator, frame: Frame, scene: Future[Scene], ball_px: Floats | None) -> list[Row]:
+def _poses(estimator: PoseEstimator, frame: Frame, people: Future[People], ball_px: Floats | None) -> list[Row]:
     """Of those within reach of the ball's pixels, or of everyone."""
-    boxes = scene.result().boxes
+    boxes = people.result().boxes
     if ball_px is not None:
         middles, heights = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 3] - boxes[:, 1]
         gaps = np.linalg.norm(middles[:, None] - ball_px, axis=-1)

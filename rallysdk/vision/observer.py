@@ -5,7 +5,7 @@ import logging
 import math
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from rallysdk.errors import SettingsError
@@ -43,13 +43,19 @@ class Observer:
     start_s: float = 0.0
     """Earlier frames are counted, but not looked at."""
     end_s: float = math.inf
+    slowing: float = 1.0
+    """The video plays this many times slower than life. The rows are on the clock of the play, and all else on the
+    video's own.
+    """
 
     def observe(self, video: Video, store: Observations, progress: Progress) -> Watched:
         """Carry on from the last stored chunk to the end."""
         state = store.last_state()
         if "watched" not in state:
-            with closing(_remaining(video, state, progress)) as decoded:
-                frames = itertools.takewhile(lambda frame: frame.time_s < self.end_s, decoded)
+            total_s = video.duration_s and min(video.duration_s, self.end_s)
+            with closing(_remaining(video, state, lambda time_s: progress(time_s, total_s))) as decoded:
+                part = itertools.takewhile(lambda frame: frame.time_s < self.end_s, decoded)
+                frames = (replace(frame, time_s=frame.time_s / self.slowing) for frame in part)
                 first = next(frames, None)
                 while first is not None:
                     lookout, parts = Lookout(self.backends, self.recovery, self.sport, video.size, state), []
@@ -57,32 +63,29 @@ class Observer:
                     with closing(self._rows(lookout, chunk, state)) as coming:
                         for rows in coming:
                             parts.append(rows)
-                            progress((last := rows["frames"][-1])["time_s"], video.duration_s)
-                    state = lookout.state | {
-                        "frames": last["frame"] + 1,
-                        "time_s": last["time_s"],
-                        "sound": not video.warnings,
-                    }
+                            last = rows["frames"][-1]
+                            progress(last_s := last["time_s"] * self.slowing, total_s)
+                    state = lookout.state | {"frames": last["frame"] + 1, "time_s": last_s, "sound": not video.warnings}
                     if (first := next(frames, None)) is None:
-                        state["watched"] = asdict(self._watched(video, last))
+                        state["watched"] = asdict(self._watched(video, state["frames"], last_s))
                     store.append(as_seen(parts), state)
         return Watched(**state["watched"])
 
     def _rows(self, lookout: Lookout, frames: Iterator[Frame], state: dict[str, Any]) -> Generator[Rows]:
         for frame in frames:
-            if frame.time_s >= self.start_s:
+            if frame.time_s >= self.start_s / self.slowing:
                 joins = self.start_s > 0 and state.get("time_s", 0) < self.start_s
                 yield from lookout.watch(itertools.chain([frame], frames), after_cut=joins)
             else:
                 yield {"frames": [frame_row(frame)]}
 
-    def _watched(self, video: Video, last: dict[str, Any]) -> Watched:
-        if last["time_s"] < self.start_s:
+    def _watched(self, video: Video, frames: int, last_s: float) -> Watched:
+        if last_s < self.start_s:
             raise SettingsError("The part to analyse starts after the video's end. Give an earlier start.")
-        return Watched(last["frame"] + 1, last["time_s"] + 1 / video.fps, video.warnings)
+        return Watched(frames, last_s + 1 / video.fps, video.warnings)
 
 
-def _remaining(video: Video, state: dict[str, Any], progress: Progress) -> Generator[Frame]:
+def _remaining(video: Video, state: dict[str, Any], skipped: Callable[[float], None]) -> Generator[Frame]:
     """The frames after those stored. A video with faults is decoded from its start, so that all are told."""
     if done := state.get("frames", 0):
         logger.info("Resuming %s at frame %d", video.path, done)
@@ -91,4 +94,4 @@ def _remaining(video: Video, state: dict[str, Any], progress: Progress) -> Gener
             if frame.index >= done:
                 yield frame
             else:
-                progress(frame.time_s, video.duration_s)
+                skipped(frame.time_s)

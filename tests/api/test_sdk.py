@@ -1,5 +1,6 @@
 """What an app relies on."""
 
+import datetime
 import errno
 import logging
 import shutil
@@ -10,12 +11,15 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
+from made_up_videos import marked, write_video
 from polars.testing import assert_frame_equal
 
 import rallysdk
-from rallysdk.errors import SettingsError
+from rallysdk.errors import OutputError, SettingsError
+from rallysdk.output import check_report_path
 from rallysdk.timeline.schemas import TABLES
 from rallysdk.vision import observer
 
@@ -106,3 +110,69 @@ def test_a_full_disk_is_named_and_the_earlier_match_stays(
     with pytest.raises(rallysdk.RallyError, match="cannot be written: No space left"):
         analyzer.analyze(short_film[1], out=folder, end_s=0.3)
     assert len(rallysdk.load(folder).shots) == 3
+
+
+@pytest.fixture
+def blank(tmp_path):
+    return write_video(tmp_path / "blank.mp4", [marked()] * 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("video", b"a.mp4"),
+        ("video", [3]),
+        ("out", 3),
+        ("near", [1]),
+        ("far", "B\udcff"),
+        ("hands", ["left"]),
+        ("score", 0),
+        ("date", "31 May"),
+        ("event", 2026),
+        ("court_points", [(1, 2)]),
+        ("start_s", "1"),
+        ("settings", {"device": "cpu"}),
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named_before_anything_is_written(blank, tmp_path, name, value):
+    with pytest.raises(SettingsError, match=f"`{name}`"):
+        rallysdk.analyze(**{"video": blank, "out": tmp_path / "match", name: value})
+    assert not (tmp_path / "match").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("threads", "2"), ("pose", "no"), ("capture_fps", "60"), ("ball_model", 3)]
+)
+def test_a_setting_of_the_wrong_type_is_named(name, value):
+    with pytest.raises(SettingsError, match=f"`{name}`"):
+        rallysdk.Settings(**{name: value})
+
+
+def test_numpys_numbers_and_a_datetime_are_stored_as_plain_values(blank, tmp_path):
+    settings = rallysdk.Settings(device="cpu", line_tolerance_m=np.float64(0.1), capture_fps=np.int64(60))
+    played = datetime.datetime(2026, 5, 31, 9)
+    about = rallysdk.analyze(blank, out=tmp_path / "match", date=played, end_s=np.inf, settings=settings).about
+    assert (about.date, about.settings["capture_fps"], about.settings["end_s"]) == ("2026-05-31", 60, None)
+    (tmp_path / "match" / "corrections.json").unlink()
+    assert rallysdk.Review(tmp_path / "match").match.about == about
+
+
+def test_a_report_does_not_replace_a_video_with_a_reports_name(analyzer, blank):
+    content, video = blank.read_bytes(), blank.rename(blank.with_suffix(".html"))
+    with pytest.raises(OutputError, match="the video itself"):
+        analyzer.analyze(video).report(video)
+    assert video.read_bytes() == content
+
+
+def test_deleted_observations_are_made_again_as_the_error_advises(analyzer, blank, tmp_path):
+    analyzer.analyze(blank, out=(folder := tmp_path / "match"))
+    shutil.rmtree(folder / "observations")
+    analyzer.analyze(blank, out=folder)
+    assert len(list(folder.glob("observations/*/000000/state.json"))) == 1
+
+
+def test_checking_an_awkward_path_leaves_nothing_and_raises_only_our_error(tmp_path):
+    check_report_path(tmp_path / "new" / ".." / "report.html")
+    with pytest.raises(OutputError, match="cannot be written"):
+        check_report_path(tmp_path / ("long" * 80) / "report.html")
+    assert list(tmp_path.iterdir()) == []

@@ -65,6 +65,8 @@ def test_a_source_may_stall_or_be_empty(analyzer):
     [
         ((0.0, marked()), "later"),
         ((float("nan"), marked()), "later"),
+        ((None, marked()), "pair"),
+        (marked(), "pair"),
         ((0.1, marked(200)), "size"),
         ((0.1, marked().astype(float)), "uint8"),
         ((0.1, np.zeros((8, 8, 3), np.uint8)), "pixels a side"),

@@ -40,10 +40,10 @@ def test_analyze_writes_a_folder_and_a_report_that_can_be_made_again(rally, shor
 
 
 def test_two_videos_of_one_name_do_not_share_a_folder(rally, tmp_path):
-    for day, frames in (("monday", 3), ("friday", 4), ("monday", 5)):
+    for day, frames in (("card", 3), ("friday", 4), ("card", 5), ("copy", 3)):
         (tmp_path / day).mkdir(exist_ok=True)
         assert rally("analyze", write_video(tmp_path / day / "match.mp4", [marked()] * frames))[0] == 0
-    assert [len(rallysdk.load(name).frames) for name in ("match.rally", "match-2.rally")] == [5, 4]
+    assert [len(rallysdk.load(name).frames) for name in sorted(tmp_path.glob("*.rally"))] == [4, 5, 3]
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,8 @@ def test_two_videos_of_one_name_do_not_share_a_folder(rally, tmp_path):
         (["notes.txt"], "is not a video"),
         (["photo.png"], "is a picture"),
         (["kept"], "is not a file"),
+        (["long" * 80], "too long"),
+        (["out.html"], "is the video itself"),
         (["a.mp4", "--report", "a.mp4"], "must end in .html"),
         (["a.mp4", "--report", "notes.txt/out.html"], "cannot be written"),
         (["a.mp4", "--out", "a.mp4"], "not a match folder"),
@@ -88,7 +90,9 @@ def test_bad_input_gets_one_line_before_any_work_and_harms_nothing(
     assert {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")} == before
 
 
-@pytest.mark.parametrize("arguments", [[], ["a.mp4", "--sport", "padel"], ["a.mp4", "--point", "far_left=1"]])
+@pytest.mark.parametrize(
+    "arguments", [[], ["a.mp4", "--sport", "padel"], ["a.mp4", "--point", "far_left=1"], ["a.mp4", "--playable"]]
+)
 def test_wrong_usage_exits_with_2(rally, arguments):
     assert rally("analyze", *arguments)[0] == 2
 

@@ -326,3 +326,31 @@ def test_a_kill_leaves_the_tables_and_the_corrections_in_step(folder, review, hi
     assert (len(review.corrections), len(review.match.rallies)) == ((1, 2) if survived else (0, 3))
     review.add(fix.DropRally(hits[1][0]))
     assert len(pl.read_parquet(folder / "rallies.parquet", glob=False)) == 3 - len(review.corrections)
+
+
+def test_a_later_swap_overrules_one_further_on_in_the_same_rally(review, hits):
+    before = review.match.shots["player"].to_list()
+    review.add(fix.SwapPlayers(hits[0][2], "far"))
+    review.add(fix.SwapPlayers(hits[0][0], "near"))
+    assert review.match.shots["player"].to_list() == before
+
+
+def test_a_part_takes_no_score_or_names_that_were_meant_for_another(stored_match, short_film, analyzer, tmp_path):
+    review = Review(folder := shutil.copytree(stored_match, tmp_path / "match"))
+    first_s, second_s, _ = review.match.shots["hit_time_s"]
+    review.add(fix.SetScore(first_s, "6-4 2-1", "best of 3"))
+    review.add(fix.NamePlayers({"near": "Anne"}))
+    review.add(fix.SetStroke(second_s, "volley"))
+
+    part = analyzer.analyze(short_film[1], out=folder, start_s=second_s - 0.6, near="Cy", far="Di")
+    assert [entry.index for entry in part.about.unmatched] == [0, 1]
+    assert part.shots["player", "stroke"].row(0) == ("Di", "volley")
+    assert part.points["score"].to_list() == [None]
+    review.add(fix.NamePlayers({"far": "Dee"}))
+    review.add(hand := fix.SetHand("far", "left"))
+    review.undo(hand)
+    assert [player.name for player in review.match.about.players] == ["Cy", "Dee"]
+
+    whole = analyzer.analyze(short_film[1], out=folder, near="Ann", far="Bo")
+    assert [player.name for player in whole.about.players] == ["Anne", "Bo"]
+    assert [entry.index for entry in whole.about.unmatched] == [3]

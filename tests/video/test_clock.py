@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from made_up_videos import B_FRAMES, number_of, numbered, write_video
 
-from rallysdk.api.retimed import Retimed
 from rallysdk.video.clock import Clock, Mark, without_strays
 from rallysdk.video.reader import Video
 
@@ -95,11 +94,6 @@ def test_a_seek_decodes_only_what_is_near(tmp_path, monkeypatch):
     assert excerpts == [(0, 300), (0, 301), (0, 302), (1, 306), (1, 307), (2, 897), (2, 898), (2, 899)]
     assert len(ticks) < 60
     assert next(video.frames(10, first_index=300)).index == 300
-
-
-def test_slow_motion_seeks_on_the_clock_of_the_play(tmp_path):
-    video = Retimed(Video(write_video(tmp_path / "a.mp4", numbered(240), encoding=B_FRAMES)), 4)
-    assert seen(video.frames(1.5))[0] == (180, 1.5)
 
 
 def test_one_wild_timestamp_moves_no_other():

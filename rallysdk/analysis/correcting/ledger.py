@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 
 import msgspec
 
-from rallysdk.corrections import Correction, NamePlayers, SetHand
+from rallysdk.corrections import AboutPlayers, Correction, NamePlayers, SetHand
 from rallysdk.errors import CorrectionError, SettingsError
 
 CONTACT_TOLERANCE_S = 0.2
@@ -28,16 +28,24 @@ class Ledger:
         """On the clock of the play, for an analysis of that span of a video that is `slowing` times slower."""
         timed, unmatched = list(corrections), {}
         for index, one in enumerate(timed):
+            if isinstance(one, AboutPlayers) and (start_s := one.part_start_s or 0) != span_s[0]:
+                unmatched[index] = (
+                    f"It was made for an analysis from {start_s:g} s on, whose players may start at other ends."
+                )
             if not isinstance(one, NamePlayers | SetHand):
                 timed[index] = msgspec.structs.replace(one, time_s=one.time_s / slowing)
                 if gap_s(span_s, one.time_s) > CONTACT_TOLERANCE_S:
                     unmatched[index] = "That time is outside the video, or the part of it that was analysed."
         return cls(timed, unmatched)
 
-    def apply(self, kind: type | UnionType, action: Callable[[Any], object], *, by_time: bool = False) -> None:
-        """Call `action` with each correction of that kind. It refuses one by raising, before it changes anything."""
+    def apply(
+        self, kind: type | UnionType, action: Callable[[Any], object], *, rank: Callable[[Any], int] = lambda _: 0
+    ) -> None:
+        """Call `action` with each correction of that kind, by `rank` and then as they were made. It refuses one by
+        raising, before it changes anything.
+        """
         own: list[tuple[int, Any]] = [entry for entry in enumerate(self.corrections) if isinstance(entry[1], kind)]
-        for index, correction in sorted(own, key=lambda entry: entry[1].time_s) if by_time else own:
+        for index, correction in sorted(own, key=lambda entry: rank(entry[1])):
             try:
                 if index not in self.unmatched:
                     action(correction)

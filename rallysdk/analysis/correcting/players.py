@@ -86,11 +86,14 @@ def naming(players: list[Player], hands: Mapping[str, str], played: list[Played]
         frame = 0 if before is None else (before + played[rally].rally.contacts[0].contact.frame + 1) // 2
         changes.append((frame, {name: moves.get(seat, seat) for name, seat in now.items()}))
 
+    def rally_of(told: SwapPlayers) -> int:
+        return min(((abs(time_s - told.time_s), rally) for time_s, (rally, _) in times), default=(0, 0))[1]
+
     ledger.apply(NamePlayers, rename)
     ledger.apply(
         SetHand, lambda told: seated.update({told.player: replace(seated[check(told.player)], hand=told.hand)})
     )
-    ledger.apply(SwapPlayers, swap, by_time=True)
+    ledger.apply(SwapPlayers, swap, rank=rally_of)
     names = [{name: seated[seat].name for name, seat in now.items()} for _, now in changes]
     return Naming(list(seated.values()), [frame for frame, _ in changes], names)
 

@@ -100,7 +100,8 @@ def _moving_px(block: Block, region: Region) -> Floats:
     left, top, width, height = (round(edge / step) for edge in region)
     changed = cv2.absdiff(first, last)[top : top + height, left : left + width] > REPEAT_GREY_LEVELS
     x, y, width, height = cv2.boundingRect(changed.view(np.uint8))
-    return step * np.array([(left + x, top + y), (left + x + width, top + y + height)])[: 2 * bool(width)]
+    corners: Floats = step * np.array([(left + x, top + y), (left + x + width, top + y + height)])
+    return corners[: 2 * bool(width)]
 
 
 def _around(block: Block, path_px: Floats, multiple_px: int) -> Region:

@@ -21,14 +21,14 @@ THUMBNAIL_SIZE = (72, 96)
 
 
 @dataclass(frozen=True)
-class Scene:
+class People:
     boxes: Floats
     """(n, 4) of those who may be playing."""
-    people: list[dict[str, Any]]
-    """Rows of `SEEN_PEOPLE`."""
+    rows: list[dict[str, Any]]
+    """Of `SEEN_PEOPLE`."""
 
 
-def look_at_people(frame: Frame, view: CourtView, detector: PeopleDetector, *, thumbnails: bool) -> Scene:
+def look_at_people(frame: Frame, view: CourtView, detector: PeopleDetector, *, thumbnails: bool) -> People:
     found = _people_near_court(frame, view, detector)
     rows = [
         {"frame": frame.index, **dict(zip(BOX, box, strict=True)), "score": score, "kit": _kit(frame, box)}
@@ -36,7 +36,7 @@ def look_at_people(frame: Frame, view: CourtView, detector: PeopleDetector, *, t
         for *box, score in found.tolist()
     ]
     boxes = found[:, :4]
-    return Scene(boxes[(view.outside_m(view.feet_m(boxes)) < 0.7 * np.array(view.sport.court.run_off_m)).all(1)], rows)
+    return People(boxes[(view.outside_m(view.feet_m(boxes)) < 0.7 * np.array(view.sport.court.run_off_m)).all(1)], rows)
 
 
 def _people_near_court(frame: Frame, view: CourtView, detector: PeopleDetector) -> Floats:
