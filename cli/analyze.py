@@ -30,13 +30,17 @@ def analyze(
     video: Annotated[Path, typer.Argument(help="A recording from one camera.")],
     report: Annotated[Path | None, typer.Option(help="Also write this report: .html or .pdf.")] = None,
     out: Annotated[Path | None, typer.Option(help="The match folder.", show_default="VIDEO.rally")] = None,
-    chapter: Annotated[list[Path] | None, typer.Option(help="The next file of a recording that was split.")] = None,
+    chapter: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="The next file of a recording that was split.")
+    ] = None,
     near: Annotated[list[str] | None, typer.Option(metavar="NAME", help=NAME_HELP.format("near"))] = None,
     far: Annotated[list[str] | None, typer.Option(metavar="NAME", help=NAME_HELP.format("far"))] = None,
     hand: Annotated[list[str] | None, typer.Option(metavar="NAME=left", help="A player's racket hand.")] = None,
     format: Annotated[str | None, typer.Option(help="The scoring, as in 'best of 3, no-ad' or '3x15'.")] = None,
     score: Annotated[str | None, typer.Option(help="At the first point, near end first: '6-4 3-2 30-15'.")] = None,
-    date: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The day it was played.")] = None,
+    date: Annotated[
+        datetime | None, typer.Option(formats=["%Y-%m-%d"], metavar="2026-05-31", help="The day it was played.")
+    ] = None,
     event: Annotated[str | None, typer.Option(help="The tournament or the occasion.")] = None,
     start: Annotated[float | None, _moment("Look only from here on.")] = None,
     end: Annotated[float | None, _moment("Look only up to here.")] = None,

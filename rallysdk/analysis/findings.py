@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from rallysdk.analysis.cases import IS_SERVE, tested
-from rallysdk.analysis.match_statistics import Evidence
+from rallysdk.analysis.match_statistics import Casebook
 from rallysdk.analysis.terms import percent, stroke_name, strokes_name
 
 FEWEST, MOST = 3, 5
@@ -93,9 +93,9 @@ class _Pattern:
         return Finding(passed["player"][0], passed["team"][0], headline, detail, passed)
 
 
-def find(evidence: Evidence) -> list[Finding]:
+def find(casebook: Casebook) -> list[Finding]:
     """Up to `MOST` patterns, the most telling first. Plain records make them up to `FEWEST`, if there is the play."""
-    tried = [pattern for pattern in (*_of_points(evidence), *_of_shots(evidence)) if pattern.is_testable]
+    tried = [pattern for pattern in (*_of_points(casebook), *_of_shots(casebook)) if pattern.is_testable]
     ranked = sorted(((pattern.chance(), pattern) for pattern in tried), key=lambda pair: pair[0])
     passing = [rank for rank, (chance, _) in enumerate(ranked, 1) if chance <= FALSE_DISCOVERY_RATE * rank / len(tried)]
     real = [pattern for _, pattern in ranked[: max(passing, default=0)] if pattern.is_large]
@@ -105,16 +105,16 @@ def find(evidence: Evidence) -> list[Finding]:
         if said[pattern.topic] < 2 and not said[pattern.topic, finding.player]:
             findings.append(finding)
             said.update([pattern.topic, (pattern.topic, finding.player)])
-    return findings[:MOST] if len(findings) >= FEWEST else [*findings, *_records(evidence)][:FEWEST]
+    return findings[:MOST] if len(findings) >= FEWEST else [*findings, *_records(casebook)][:FEWEST]
 
 
-def _of_points(evidence: Evidence) -> Iterator[_Pattern]:
+def _of_points(casebook: Casebook) -> Iterator[_Pattern]:
     """From the statistics' own cases."""
-    for (_, team), own in evidence.cases.group_by("player", "team", maintain_order=True):
+    for (_, team), own in casebook.cases.group_by("player", "team", maintain_order=True):
         named = {name: rows for (name,), rows in own.group_by("statistic")}
         for name, headline in _OPPOSED.items():
             if name in named:
-                theirs = evidence.cases.filter(pl.col("team") != team, statistic=name)
+                theirs = casebook.cases.filter(pl.col("team") != team, statistic=name)
                 topic, worth = name.split("_")[0], 1.0 if name.endswith("won") else HABIT
                 yield _Pattern(topic, named[name], theirs, headline, _THEIRS, worth)
         if {"first_serve_won", "second_serve_won"} <= named.keys():
@@ -127,7 +127,7 @@ def _of_points(evidence: Evidence) -> Iterator[_Pattern]:
             cases, rest = own.filter(statistic=f"{name}_rallies_won"), own.filter(pl.col("statistic").is_in(others))
             headline = f"Won {{count}} of {{of}} rallies of {words}"
             yield _Pattern("length", cases, rest, headline, "{share}, against {other} of the other points.")
-        if evidence.sport.ball.plays_on_after_bounce:  # or only the receiver's place is known, not the serve's
+        if casebook.sport.ball.plays_on_after_bounce:  # or only the receiver's place is known, not the serve's
             detail = "{share}, where an even spread gives 33%."
             for zone, words in _ZONES.items():
                 headline = f"{{count}} of {{of}} good serves went {words}"
@@ -140,13 +140,13 @@ def _of_points(evidence: Evidence) -> Iterator[_Pattern]:
                 yield _Pattern("miss", named[name].join(errors, on="hit_frame"), 1 / 2, headline, detail, SHAPE)
 
 
-def _of_shots(evidence: Evidence) -> Iterator[_Pattern]:
+def _of_shots(casebook: Casebook) -> Iterator[_Pattern]:
     """Serves aside. A shot that was called out but not seen to end its point is neither an error nor a good one."""
-    ending, stroke, ball = pl.col("ending"), pl.col("stroke"), evidence.sport.ball_name
+    ending, stroke, ball = pl.col("ending"), pl.col("stroke"), casebook.sport.ball_name
     known = pl.when(ending.is_not_null() | (pl.col("outcome") == "in"))
-    teams = evidence.cases.select("player", "team").unique()
+    teams = casebook.cases.select("player", "team").unique()
     shots = (
-        evidence.shots.with_columns(faced=pl.when(~IS_SERVE.shift()).then(pl.col("depth").shift()).over("rally"))
+        casebook.shots.with_columns(faced=pl.when(~IS_SERVE.shift()).then(pl.col("depth").shift()).over("rally"))
         .filter(~IS_SERVE)
         .join(teams, on="player", maintain_order="left")
     )
@@ -155,7 +155,7 @@ def _of_shots(evidence: Evidence) -> Iterator[_Pattern]:
         theirs = tested(shots.filter(pl.col("team") != team), "%", errors=error)
         headline = "Missed {count} of {of} rally shots"
         yield _Pattern("steadiness", tested(own, "%", errors=error), theirs, headline, _THEIRS)
-        for name in evidence.sport.strokes:
+        for name in casebook.sport.strokes:
             these, others, plural = own.filter(stroke == name), own.filter(stroke != name), strokes_name(name)
             if len(these) < MIN_CASES:
                 continue
@@ -186,12 +186,12 @@ def _of_shots(evidence: Evidence) -> Iterator[_Pattern]:
                 )
 
 
-def _records(evidence: Evidence) -> Iterator[Finding]:
+def _records(casebook: Casebook) -> Iterator[Finding]:
     """What happened, with no claim that it is a pattern."""
-    points = evidence.points.with_columns(hit_frame=None)
+    points = casebook.points.with_columns(hit_frame=None)
     if points["winner_team"].count() < MIN_CASES:
         return
-    won = evidence.cases.filter(_PASSED, statistic="points_won")
+    won = casebook.cases.filter(_PASSED, statistic="points_won")
     sure = won.filter(~pl.col("doubtful")).sort("point")
     runs = sure.group_by("team", pl.col("point") - pl.int_range(pl.len()).over("team"), maintain_order=True)
     _, run = max(runs, key=lambda pair: len(pair[1]), default=(None, sure))
@@ -202,7 +202,7 @@ def _records(evidence: Evidence) -> Iterator[Finding]:
         detail = f"Point {longest['point'][0]}, of {len(points)}."
         yield Finding(None, None, f"The longest rally had {longest['shots'][0]} hits", detail, longest)
     for name, verb in (("winners", "Hit"), ("errors", "Made")):
-        hit = evidence.cases.filter(_PASSED, statistic=name)
+        hit = casebook.cases.filter(_PASSED, statistic=name)
         _, most = max(hit.group_by("player", maintain_order=True), key=lambda pair: len(pair[1]), default=(None, hit))
         if len(most) >= MIN_COUNT:
             headline = f"{verb} {len(most)} of the match’s {len(hit)} {name}"

@@ -31,7 +31,7 @@ MIN_REST_S = 5.0
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Casebook:
     """All that the figures are counted from."""
 
     sport: Sport
@@ -74,7 +74,7 @@ class Evidence:
 def match_statistics(timeline: Timeline) -> pl.DataFrame:
     if (sport := SPORTS.get(timeline.about.sport or "")) is None:
         return STATISTICS.from_rows()
-    return Evidence.of(timeline, sport).statistics()
+    return Casebook.of(timeline, sport).statistics()
 
 
 def in_set(rows: pl.DataFrame, number: int | None) -> pl.DataFrame:

@@ -31,6 +31,7 @@ class Played:
     def shots(self, *, served: bool) -> list[Row]:
         """Up to the one that decided it. Sending back a ball that was plainly out is no shot."""
         shots = [(served and flown.as_serve) or flown.shot for flown in self.flown]
+        shots[1:-2] = [_without_its_end(shot) if _belied(shot) else shot for shot in shots[1:-2]]
         for count, shot in enumerate(shots, 1):
             if shot["call_corrected"] and shot["call"] != "in":
                 return shots[:count]
@@ -45,3 +46,13 @@ def hit_frames(played: list[Played]) -> set[int]:
 
 def _plainly_out(shot: Row) -> bool:
     return bool(shot.get("call") == "out" and shot["margin_m"] < -2 * shot["landing_error_m"] - 0.2)
+
+
+def _belied(shot: Row) -> bool:
+    """For a shot after which both ends played on: nobody does after one that plainly missed."""
+    return not shot["call_corrected"] and (_plainly_out(shot) or shot.get("call") == "net")
+
+
+def _without_its_end(shot: Row) -> Row:
+    hit = {name: value for name, value in shot.items() if name.startswith(("hit_", "stroke", "player", "side"))}
+    return hit | {"call_corrected": False, "null_reason": "implausible", "flight_null_reason": "implausible"}

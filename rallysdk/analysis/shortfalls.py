@@ -17,7 +17,8 @@ def shortfalls(timeline: Timeline, found_sport: str | None) -> list[str]:
     if found_sport is None or sport is None:
         return [
             "No tennis or badminton court was found, so there are no players or shots. Film from behind a baseline,"
-            " with the court's lines in view; `rally court` checks a picture, and --point marks the court by hand."
+            " with the court's lines in view; `rally court` checks a picture, and `rally analyze --point` marks"
+            " the court by hand."
         ]
     if found_sport != sport:
         return [

@@ -9,7 +9,6 @@ import polars as pl
 
 from rallysdk.analysis.match_statistics import match_statistics
 from rallysdk.api.arguments import StrPath, StrPaths, as_path, as_paths
-from rallysdk.output import check_report_path
 from rallysdk.timeline.folder import MatchFolder
 from rallysdk.timeline.schemas import TABLES
 from rallysdk.timeline.timeline import About, Timeline
@@ -81,7 +80,6 @@ class Match:
         """
         from rallysdk.report.write import write_report
 
-        check_report_path(Path(path), *as_paths(video), *(chapter.path for chapter in self.about.source.chapters))
         return write_report(self.timeline, Path(path), units=units, video=as_paths(video), playable=playable)
 
     def clips(

@@ -23,6 +23,8 @@ class Summary:
     shots: int
     simulated: bool
     warnings: list[str]
+    score: str | None = None
+    doubtful_points: int = 0
 
 
 @dataclass(frozen=True)

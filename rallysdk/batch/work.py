@@ -90,5 +90,14 @@ def _summary(match: Match) -> Summary:
     teams = [[player.name for player in about.players if player.starts == end] for end in ("near", "far")]
     extent = about.source.duration_s, len(match.rallies), len(match.shots)
     return Summary(
-        about.match_id, about.sport, teams, about.date, about.event, *extent, about.source.simulated, about.warnings
+        about.match_id,
+        about.sport,
+        teams,
+        about.date,
+        about.event,
+        *extent,
+        about.source.simulated,
+        about.warnings,
+        score=match.points["score"][-1] if len(match.points) else None,
+        doubtful_points=int(match.points["doubtful"].sum()),
     )

@@ -26,7 +26,7 @@ def write_report(
 
     With `playable` it plays a copy of the rallies instead, which is written beside it as `NAME.rallies.mp4`.
     """
-    check_report_path(path)
+    check_report_path(path, *(video or ()), *(chapter.path for chapter in timeline.about.source.chapters))
     is_pdf = path.suffix.lower() == ".pdf"
     speed_unit(units)
     if is_pdf and playable:

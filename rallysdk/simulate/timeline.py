@@ -159,6 +159,7 @@ class _Witness:
         span_m, flight_s = math.hypot(to_x_m - x_m, to_y_m - y_m), leg.end_s - leg.start_s
         drag, slope_m = span_m / sport.ball.drag_length_m, to_z_m - z_m + 4 * leg.rise_m
         launch_kmh = 3.6 * math.hypot(span_m, slope_m) / flight_s * math.expm1(drag) / drag
+        launch_kmh = min(launch_kmh, 0.8 * sport.ball.top_speed_kmh)
 
         def height_m(covered: float) -> float:
             return z_m + covered * (slope_m - 4 * leg.rise_m * covered)

@@ -148,6 +148,10 @@ class MatchFolder:
 
     def _manifest(self) -> tuple[About, Checksums]:
         if (content := self._bytes(ABOUT)) is None:
+            if inside := match_folders(self.path):
+                raise MatchFolderError(f"{self.path} is a folder of matches. Give one of them, such as {inside[0]}.")
+            if self.path.is_file():
+                raise MatchFolderError(f"{self.path} is a file. Give the match folder that `rally analyze` made of it.")
             raise MatchFolderError(
                 f"{self.path} holds no finished match. Make one with `rally analyze VIDEO --out DIR`."
             )

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from rallysdk.errors import SettingsError
+from rallysdk.errors import SettingsError, VideoError
 from rallysdk.timeline.observations import Observations
 from rallysdk.video.frame import Frame
 from rallysdk.video.reader import Video
@@ -56,7 +56,8 @@ class Observer:
             with closing(_remaining(video, state, lambda time_s: progress(time_s, total_s))) as decoded:
                 part = itertools.takewhile(lambda frame: frame.time_s < self.end_s, decoded)
                 frames = (replace(frame, time_s=frame.time_s / self.slowing) for frame in part)
-                first = next(frames, None)
+                if (first := next(frames, None)) is None:
+                    raise VideoError(f"{video.path} has no frame that can be decoded. Copy the recording again.")
                 while first is not None:
                     lookout, parts = Lookout(self.backends, self.recovery, self.sport, video.size, state), []
                     chunk = itertools.chain([first], itertools.islice(frames, CHUNK_FRAMES - 1))

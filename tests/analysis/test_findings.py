@@ -6,7 +6,7 @@ import pytest
 from scored_matches import timeline_of
 
 from rallysdk.analysis.findings import find
-from rallysdk.analysis.match_statistics import Evidence
+from rallysdk.analysis.match_statistics import Casebook
 from rallysdk.simulate.timeline import simulated_timeline
 from rallysdk.sports import BADMINTON, TENNIS
 from rallysdk.timeline.points import POINTS
@@ -27,7 +27,7 @@ def findings(replies, doubtful=False):
         points.append({"point": n, "rally": n, "shots": 2, "doubtful": doubtful and missed} | ending)
     rallies = RALLIES.from_rows({"rally": p["rally"], "point": p["point"], "role": "point"} for p in points)
     return find(
-        Evidence.of(
+        Casebook.of(
             timeline_of(TENNIS, PEOPLE, points=POINTS.from_rows(points), shots=SHOTS.from_rows(shots), rallies=rallies),
             TENNIS,
         )
@@ -84,4 +84,4 @@ def test_records_fill_in_and_a_short_clip_has_nothing():
 def test_where_a_receiver_stood_is_no_finding_about_the_serve(sport, said):
     timeline = simulated_timeline(sport, points=50, per_frame=False)
     central = replace(timeline, shots=timeline.shots.with_columns(end_x_m=pl.lit(0.1)))
-    assert any("to the T" in finding.headline for finding in find(Evidence.of(central, sport))) == said
+    assert any("to the T" in finding.headline for finding in find(Casebook.of(central, sport))) == said

@@ -123,3 +123,18 @@ def test_a_match_joined_midway_shows_only_what_the_play_pins_down(sport):
 def test_no_play_gives_empty_tables():
     result = score_match(*tables(TENNIS, []), PLAYERS[:2], TENNIS, score="0-0")
     assert (len(result.rallies), len(result.points), result.warnings) == (0, 0, [])
+
+
+def test_a_serve_that_contradicts_the_score_given_names_no_server():
+    match = invent_match(TENNIS, np.random.default_rng(0), script=[(3, "in"), (4, "out")])
+    found = scored(TENNIS, sketch(match), score="0-0, far serving")
+    assert found.points.drop_nulls("rally")["server"].to_list() == [None, None]
+    assert "do not follow from the score" in found.warnings[0]
+
+
+def test_a_ball_that_seems_far_out_while_play_goes_on_has_no_call():
+    (rally,) = sketch(invent_match(TENNIS, np.random.default_rng(0), script=[(6, "in")]))
+    rally[5] = replace(rally[5], x_m=7.5)  # the third shot's bounce
+    _, shots, _ = tables(TENNIS, [rally])
+    assert shots["call"].to_list() == ["in", "in", None, "in", "in", "in"]
+    assert shots["landing_x_m", "planar_speed_kmh", "null_reason"].row(2) == (None, None, "implausible")

@@ -15,7 +15,9 @@ def test_the_index_lists_every_video_as_text_and_links_to_the_reports(tmp_path, 
     def match(folder, teams, date, sport="tennis", **rest):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "report.html").write_text(f"<meta charset=utf-8><h1>{folder}</h1>", "utf-8")
-        summary = Summary("id", sport, teams, date, "<i>Cup", 1800, 40, 200, False, ["The ball was often hidden."])
+        summary = Summary(
+            "id", sport, teams, date, "<i>Cup", 1800, 40, 200, False, ["The ball was often hidden."], "6-4 2-1", 3
+        )
         return Outcome(f"{folder}{'x' * 80}.mp4", "analysed", tmp_path / folder, summary, **rest)
 
     outcomes = [
@@ -34,6 +36,7 @@ def test_the_index_lists_every_video_as_text_and_links_to_the_reports(tmp_path, 
     assert page.inner_text("h1") == "<b>Season"
     assert page.inner_text(".totals").replace("\xa0", " ") == "3 matches · 1 h 30 min of video · 120 rallies · 1 failed"
     assert page.locator(".name").all_inner_texts() == ["</script><b> / =1+1", '#read("x") / 戴資穎', "Ann", "Bea"]
+    assert " ".join(page.locator(".size").first.inner_text().split()).startswith("6-4 2-1 · 3 doubtful points")
     assert page.locator(".warning").all_inner_texts() == ["Chapters are missing."]
     assert page.locator("#failed dt, #failed dd").all_inner_texts() == ["<img src=x>.mp4", "It is not a video."]
     assert page.inner_text("#copies dt") == "copy.mp4"

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+from importlib.metadata import version
 
 import cv2
 import numpy as np
@@ -158,3 +159,13 @@ def test_a_file_name_in_another_encoding_and_a_report_deep_inside_the_folder(ral
     video = write_video(tmp_path / "a.mp4", [marked()] * 3).rename(tmp_path / "caf\udce9.mp4")
     assert rally("analyze", video, "--out", "match", "--report", "match/reports/day/out.html")[0] == 0
     assert rallysdk.load("match").about.source.name == video.name
+
+
+def test_a_season_or_a_video_in_place_of_a_match_is_pointed_out(rally, stored_match, short_film, tmp_path):
+    shutil.copytree(stored_match, tmp_path / "season/final")
+    assert "such as season" in rally("report", "season", "--report", "a.html")[2]
+    assert "is a file" in rally("clips", short_film[1])[2]
+
+
+def test_the_version(rally):
+    assert rally("--version")[:2] == (0, f"rallysdk {version('rallysdk')}\n")

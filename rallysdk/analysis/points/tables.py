@@ -121,6 +121,8 @@ def _point(step: Step, attempts: Sequence[Step], teams: Mapping[str, str], sport
     point: Row = {"confidence": confidence, "doubtful": confidence < SURE}
     point["winner_corrected"] = bool(play and play.ruling is not None)
     server = before.score.server if before else play.first_end ^ swapped if play and served else None
+    if play and served and server != play.first_end ^ swapped:
+        server = None  # the score and the serve that was seen disagree, and either may be wrong
     if server is not None:
         right = before.format.from_right(before.score) if before else None
         if right is None and play and abs(play.right - 0.5) >= SURE - 0.5:
@@ -195,7 +197,13 @@ def _has_games(rules: Format) -> bool:
 
 def _warnings(verdict: Verdict, points: pl.DataFrame) -> list[str]:
     scored, warnings = verdict.start is not None, []
-    if scored and not verdict.follows_rules:
+    served = [
+        (step.play.first_end, step.before.score)
+        for step in verdict.steps
+        if step.play and step.play.served and step.before
+    ]
+    against = sum(end ^ score.swapped != score.server for end, score in served)
+    if scored and (not verdict.follows_rules or 4 * against > len(served)):
         warnings.append(
             "The serves do not follow from the score given, so it is unreliable. Check --score and --format."
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from rallysdk.analysis.match_statistics import Evidence
+from rallysdk.analysis.match_statistics import Casebook
 from rallysdk.analysis.terms import stroke_name, team_names
 from rallysdk.report import words
 from rallysdk.report.match.blocks import Ids
@@ -41,13 +41,13 @@ class Clip:
 class Clips:
     """The shots in order, and then the points."""
 
-    def __init__(self, players: Sequence[Player], evidence: Evidence, units: Units) -> None:
+    def __init__(self, players: Sequence[Player], casebook: Casebook, units: Units) -> None:
         self._units, self._names = units, team_names(players)
         self._teams = {player.name: player.starts for player in players}
-        shots = evidence.shots.join(evidence.rallies["rally", "end_s"], on="rally", maintain_order="left")
-        self.all = [*map(self._shot, shots.to_dicts()), *map(self._point, evidence.points.to_dicts())]
+        shots = casebook.shots.join(casebook.rallies["rally", "end_s"], on="rally", maintain_order="left")
+        self.all = [*map(self._shot, shots.to_dicts()), *map(self._point, casebook.points.to_dicts())]
         self._shots = {frame: index for index, frame in enumerate(shots["hit_frame"])}
-        self._points = {point: index for index, point in enumerate(evidence.points["point"], len(shots))}
+        self._points = {point: index for index, point in enumerate(casebook.points["point"], len(shots))}
 
     def ids(self, rows: pl.DataFrame) -> Ids:
         """Each row's shot, or its point if it has no `hit_frame`."""

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rallysdk.analysis.findings import find
-from rallysdk.analysis.match_statistics import Evidence
+from rallysdk.analysis.match_statistics import Casebook
 from rallysdk.analysis.terms import set_name, stroke_key, stroke_name, team_names
 from rallysdk.report import words
 from rallysdk.report.match import tallies as labels
@@ -69,22 +69,22 @@ def gather(timeline: Timeline, units: Units = "kmh") -> Content:
     heading = _heading(timeline)
     if sport is None:
         return replace(heading, empty="No court was found")
-    evidence = Evidence.of(timeline, sport)
-    if evidence.shots.is_empty():
+    casebook = Casebook.of(timeline, sport)
+    if casebook.shots.is_empty():
         return replace(heading, empty="No play was found")
-    clips = Clips(about.players, evidence, units)
-    counts = words.counted(len(evidence.points), "point"), words.counted(len(evidence.shots), "shot")
-    score, score_note = _score(evidence)
+    clips = Clips(about.players, casebook, units)
+    counts = words.counted(len(casebook.points), "point"), words.counted(len(casebook.shots), "shot")
+    score, score_note = _score(casebook)
     return replace(
         heading,
         summary=" · ".join([*counts, heading.summary]),
         teams=[replace(team, score=score[team.key]) for team in heading.teams],
         score_note=score_note,
-        findings=[Headline(f.player, f.team, f.headline, f.detail, sorted(clips.ids(f.cases))) for f in find(evidence)],
-        filters=_filters(about.players, evidence),
-        sections=_sections(timeline, evidence, clips, units),
+        findings=[Headline(f.player, f.team, f.headline, f.detail, sorted(clips.ids(f.cases))) for f in find(casebook)],
+        filters=_filters(about.players, casebook),
+        sections=_sections(timeline, casebook, clips, units),
         clips=clips.all,
-        doubtful=clips.ids(evidence.points.filter("doubtful")),
+        doubtful=clips.ids(casebook.points.filter("doubtful")),
     )
 
 
@@ -100,14 +100,14 @@ def _heading(timeline: Timeline) -> Content:
     return Content(title, [tag for tag in tags if tag], summary, teams, about.warnings)
 
 
-def _score(evidence: Evidence) -> tuple[dict[str, list[tuple[str, bool]]], str]:
+def _score(casebook: Casebook) -> tuple[dict[str, list[tuple[str, bool]]], str]:
     """The last score that is known, or else the points won; and which of these it is."""
-    scored = evidence.points.drop_nulls("score")
+    scored = casebook.points.drop_nulls("score")
     if len(scored):
         pairs = [pair.split("-") for pair in scored["score"][-1].split()]
         note = "Score" if scored["set"].count() else "Score, as far as the play shows it"
     else:
-        won = evidence.cases.filter("passed", statistic="points_won")
+        won = casebook.cases.filter("passed", statistic="points_won")
         pairs, note = [[str(len(won.filter(team=team))) for team in TEAMS]] * bool(len(won)), "Points won"
     halves = {
         team: [(pair[own], _worth(pair[own]) > _worth(pair[1 - own])) for pair in pairs]
@@ -120,36 +120,36 @@ def _worth(half: str) -> float:
     return int(half) if half.isdecimal() else float("inf")  # an advantage
 
 
-def _filters(players: Sequence[Player], evidence: Evidence) -> list[Filter]:
-    sport, unit = evidence.sport, set_name(evidence.sport)
-    strokes, outcomes = (set(evidence.shots[column]) for column in ("stroke", "outcome"))
+def _filters(players: Sequence[Player], casebook: Casebook) -> list[Filter]:
+    sport, unit = casebook.sport, set_name(casebook.sport)
+    strokes, outcomes = (set(casebook.shots[column]) for column in ("stroke", "outcome"))
     filters = [
         Filter("player", "player", [(player.name, player.name) for player in players]),
-        Filter("set", unit, [(str(number), f"{unit.capitalize()} {number}") for number in evidence.sets]),
+        Filter("set", unit, [(str(number), f"{unit.capitalize()} {number}") for number in casebook.sets]),
         Filter("stroke", "stroke", [(key, stroke_name(key).capitalize()) for key in sport.strokes if key in strokes]),
         Filter("outcome", "outcome", [(key, label) for key, label in OUTCOMES.items() if key in outcomes]),
     ]
     return [one for one in filters if one.choices]
 
 
-def _sections(timeline: Timeline, evidence: Evidence, clips: Clips, units: Units) -> list[Section]:
-    tallies, measures = Tallies(evidence, clips), Measures(timeline, evidence, clips, units)
+def _sections(timeline: Timeline, casebook: Casebook, clips: Clips, units: Units) -> list[Section]:
+    tallies, measures = Tallies(casebook, clips), Measures(timeline, casebook, clips, units)
     versus, about = tallies.versus, timeline.about
-    length = "Only shots that landed in count." if evidence.sport.ball.plays_on_after_bounce else ""
-    notes = labels.placement_notes(evidence.sport)
-    strokes = {stroke_key(stroke): stroke_name(stroke).capitalize() for stroke in evidence.sport.strokes}
+    length = "Only shots that landed in count." if casebook.sport.ball.plays_on_after_bounce else ""
+    notes = labels.placement_notes(casebook.sport)
+    strokes = {stroke_key(stroke): stroke_name(stroke).capitalize() for stroke in casebook.sport.strokes}
     rows: dict[tuple[str, str], list[Sequence[Block | None]]] = {
         ("overview", "Overview"): [[versus("Head to head", labels.OVERVIEW)], [tallies.momentum()]],
         ("serve", "Serve and return"): [
             [versus("Serving", labels.SERVE)],
-            [placement_map(about, evidence, clips, serves=True)],
+            [placement_map(about, casebook, clips, serves=True)],
             [
                 versus("Serve direction", labels.SERVE_ZONES, notes.serves),
                 versus("Return depth", labels.RETURNS, notes.returns),
             ],
         ],
         ("placement", "Placement"): [
-            [placement_map(about, evidence, clips, serves=False)],
+            [placement_map(about, casebook, clips, serves=False)],
             [
                 versus("Direction", labels.DIRECTIONS, notes.shots),
                 versus("Depth", labels.DEPTHS, notes.shots),
@@ -165,7 +165,7 @@ def _sections(timeline: Timeline, evidence: Evidence, clips: Clips, units: Units
             tallies.endings(labels.ZONES, "by position", "Position unsure"),
         ],
         ("speed", "Speed"): [[measures.fastest()], *([chart] for chart in measures.speeds())],
-        ("movement", "Movement"): [[measures.distances()], [coverage_map(timeline, evidence, clips)]],
+        ("movement", "Movement"): [[measures.distances()], [coverage_map(timeline, casebook, clips)]],
         ("trust", "How far to trust it"): [[measures.trust()]],
     }
     sections = (Section(*name, [[*filter(None, row)] for row in own if any(row)]) for name, own in rows.items())

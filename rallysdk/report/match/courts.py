@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from rallysdk.analysis.cases import IS_SERVE
-from rallysdk.analysis.match_statistics import Evidence, in_set
+from rallysdk.analysis.match_statistics import Casebook, in_set
 from rallysdk.analysis.statistics import coverage, from_own_end
 from rallysdk.report import words
 from rallysdk.report.match.blocks import ALL_SETS, Cell, Courts, Panel, Place, Plan
@@ -62,13 +62,13 @@ class HalfCourt:
         )
 
 
-def placement_map(about: About, evidence: Evidence, clips: Clips, *, serves: bool) -> Courts | None:
-    court = evidence.sport.court
+def placement_map(about: About, casebook: Casebook, clips: Clips, *, serves: bool) -> Courts | None:
+    court = casebook.sport.court
     view = HalfCourt(court, 1.2 * (court.singles_service_depth_m[1] if serves else court.half_length_m))
-    shots = evidence.shots.filter(IS_SERVE if serves else ~IS_SERVE)
+    shots = casebook.shots.filter(IS_SERVE if serves else ~IS_SERVE)
     shape = pl.when(outcome="in", end_kind="next_hit").then(pl.lit("early")).otherwise("outcome")
     placed = shots.drop_nulls(["right_m", "ahead_m", "outcome", "player"]).with_columns(shape=shape)
-    if serves and evidence.sport.ball.plays_on_after_bounce:
+    if serves and casebook.sport.ball.plays_on_after_bounce:
         placed = placed.filter(pl.col("shape") != "early")  # it must have bounced, unseen
     if placed.is_empty():
         return None
@@ -87,8 +87,8 @@ def placement_map(about: About, evidence: Evidence, clips: Clips, *, serves: boo
     return Courts(title, note, view.plan(about.doubles), [one for one in panels if one.marks], legend)
 
 
-def coverage_map(timeline: Timeline, evidence: Evidence, clips: Clips) -> Courts | None:
-    court, about = evidence.sport.court, timeline.about
+def coverage_map(timeline: Timeline, casebook: Casebook, clips: Clips) -> Courts | None:
+    court, about = casebook.sport.court, timeline.about
     view = HalfCourt(court, -court.half_length_m - court.run_off_m[1] / 2)
     cell_m = court.half_length_m / _CELLS_IN_HALF_COURT
     # Time spent beyond the drawing counts in its outermost whole cells.
@@ -97,11 +97,11 @@ def coverage_map(timeline: Timeline, evidence: Evidence, clips: Clips) -> Courts
         "column": (pl.col("right_m") // cell_m).clip(-across, across - 1),
         "row": (pl.col("ahead_m") // cell_m).clip(-back, -1),
     }
-    time = coverage(timeline.players, evidence.rallies.lazy(), cell_m=cell_m).with_columns(**drawn)
+    time = coverage(timeline.players, casebook.rallies.lazy(), cell_m=cell_m).with_columns(**drawn)
     if time.is_empty():
         return None
-    time = time.join(evidence.rallies["rally", "set"], on="rally")
-    hits = evidence.shots.with_columns(right_m=from_own_end("hit_x_m"), ahead_m=from_own_end("hit_y_m"))
+    time = time.join(casebook.rallies["rally", "set"], on="rally")
+    hits = casebook.shots.with_columns(right_m=from_own_end("hit_x_m"), ahead_m=from_own_end("hit_y_m"))
     hits = hits.drop_nulls(["right_m", "ahead_m"]).with_columns(**drawn)
 
     def corners(rows: pl.DataFrame) -> list[Place]:
@@ -110,7 +110,7 @@ def coverage_map(timeline: Timeline, evidence: Evidence, clips: Clips) -> Courts
     panels = []
     for player in about.players:
         cells = dict[Place, Cell]()
-        for number in (None, *evidence.sets):
+        for number in (None, *casebook.sets):
             spent = in_set(time, number).filter(player=player.name).group_by(*drawn).agg(pl.sum("frames"))
             spent = spent.sort("column", "row").with_columns(heat=(pl.col("frames") / pl.max("frames")) ** 0.7)
             for corner, heat in zip(corners(spent), spent["heat"], strict=True):

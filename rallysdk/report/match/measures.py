@@ -6,7 +6,7 @@ from functools import partial
 import polars as pl
 
 from rallysdk.analysis.cases import IS_SERVE
-from rallysdk.analysis.match_statistics import Evidence, in_set
+from rallysdk.analysis.match_statistics import Casebook, in_set
 from rallysdk.analysis.statistics import tracking
 from rallysdk.analysis.terms import stroke_name
 from rallysdk.report import words
@@ -25,9 +25,9 @@ ENOUGH_LAUNCHES = 2 / 3
 
 
 class Measures:
-    def __init__(self, timeline: Timeline, evidence: Evidence, clips: Clips, units: Units) -> None:
-        self._timeline, self._evidence, self._clips, self._units = timeline, evidence, clips, units
-        self._players, self._figures = timeline.about.players, evidence.statistics()
+    def __init__(self, timeline: Timeline, casebook: Casebook, clips: Clips, units: Units) -> None:
+        self._timeline, self._evidence, self._clips, self._units = timeline, casebook, clips, units
+        self._players, self._figures = timeline.about.players, casebook.statistics()
 
     def speeds(self) -> list[Speeds | None]:
         launched, timed = (self._evidence.shots[column].count() for column in _SPEEDS)
@@ -95,10 +95,10 @@ class Measures:
         return _tiles(tiles, "During rallies only, and while the player was in view.")
 
     def trust(self) -> Tiles | None:
-        evidence, ids = self._evidence, self._clips.ids
+        casebook, ids = self._evidence, self._clips.ids
 
         def tracked(number: int | None) -> Reading:
-            seen = tracking(self._timeline.frames, in_set(evidence.rallies, number).lazy())
+            seen = tracking(self._timeline.frames, in_set(casebook.rallies, number).lazy())
             return Reading(words.percent(seen.share), f"of {seen.frames:,} frames of play" if seen.frames else "")
 
         def flagged(label: str, rows: pl.DataFrame, test: pl.Expr, what: str) -> Tile:
@@ -109,13 +109,13 @@ class Measures:
             return self._tile(label, read)
 
         tiles = [
-            self._tile(f"{evidence.sport.ball_name.capitalize()} tracked", tracked),
-            flagged("Close calls", evidence.shots.drop_nulls("call"), pl.col("close"), "call"),
-            flagged("Doubtful points", evidence.points, pl.col("doubtful"), "point"),
-            flagged("Outcome not seen", evidence.shots, pl.col("outcome").is_null(), "shot"),
+            self._tile(f"{casebook.sport.ball_name.capitalize()} tracked", tracked),
+            flagged("Close calls", casebook.shots.drop_nulls("call"), pl.col("close"), "call"),
+            flagged("Doubtful points", casebook.points, pl.col("doubtful"), "point"),
+            flagged("Outcome not seen", casebook.shots, pl.col("outcome").is_null(), "shot"),
         ]
         about = self._timeline.about
-        outside = len(self._timeline.rallies.select("rally").collect()) - len(evidence.rallies)
+        outside = len(self._timeline.rallies.select("rally").collect()) - len(casebook.rallies)
         note = words.joined(
             "One camera saw all this. A close call is too near the line to be sure of. A doubtful point counts for its"
             " likelier winner if a score is kept, and for nobody otherwise. What was not seen is in no figure.",

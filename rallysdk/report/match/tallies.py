@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from rallysdk.analysis.match_statistics import Evidence
+from rallysdk.analysis.match_statistics import Casebook
 from rallysdk.analysis.terms import set_name
 from rallysdk.report.match.blocks import Momentum, Tally, Versus
 from rallysdk.report.match.clips import Clips
@@ -56,9 +56,9 @@ def placement_notes(sport: Sport) -> PlacementNotes:
 
 
 class Tallies:
-    def __init__(self, evidence: Evidence, clips: Clips) -> None:
-        self._evidence, self._clips = evidence, clips
-        self._cases = evidence.cases.partition_by("statistic", "team", as_dict=True)
+    def __init__(self, casebook: Casebook, clips: Clips) -> None:
+        self._evidence, self._clips = casebook, clips
+        self._cases = casebook.cases.partition_by("statistic", "team", as_dict=True)
 
     def versus(self, title: str, labels: Mapping[str, str], note: str = "") -> Versus | None:
         """A row for each statistic that either team has; None if there is none."""

@@ -8,7 +8,7 @@ import polars as pl
 
 from rallysdk.analysis.cases import IS_SERVE
 from rallysdk.analysis.findings import MIN_CASES, find
-from rallysdk.analysis.match_statistics import Evidence, totals
+from rallysdk.analysis.match_statistics import Casebook, totals
 from rallysdk.analysis.terms import stroke_key, stroke_name
 from rallysdk.report import words
 from rallysdk.report.match import tallies as labels
@@ -71,7 +71,7 @@ class Scout:
         compared = (player == _THEM) & (pl.col("unit") == "%") & ~statistic.str.contains("^serves_|_rallies_")
         cases = self._cases.filter((player == _OWN) | compared)
         shots = self._shots.with_columns(pl.when(player == _OWN).then(player))
-        found = find(Evidence(self._sport, none, shots, none, cases, none))
+        found = find(Casebook(self._sport, none, shots, none, cases, none))
         return [(finding.headline, finding.detail) for finding in found if finding.player == _OWN]
 
     def topics(self) -> list[Topic]:
