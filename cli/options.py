@@ -16,9 +16,7 @@ RecoveryOption = Annotated[Recovery, typer.Option(help="When to search for the b
 UnitsOption = Annotated[Units, typer.Option(help="Speeds in km/h or in mph.", case_sensitive=False)]
 VideoOption = Annotated[
     list[Path] | None,
-    typer.Option(
-        "--video", metavar="FILE", metavar="FILE", help="Where the video is, if it has moved. Once for each chapter."
-    ),
+    typer.Option("--video", metavar="FILE", help="Where the video is, if it has moved. Once for each chapter."),
 ]
 BallModelOption = Annotated[Path | None, typer.Option(help="An ONNX file from `rally train ball`.")]
 SearchModelOption = Annotated[Path | None, typer.Option(help="Another ball model, for the Search stage alone.")]
