@@ -28,9 +28,10 @@ def test_badminton_agrees_with_peoples_labels(real_corpus, analysed):
 
 
 @pytest.mark.parametrize(
-    ("clip", "shots"), [("tennis-paris-2", 9), ("tennis-montecarlo-2", 8), ("tennis-club-grass-1", 6)]
+    ("clip", "shots"), [("tennis-paris-2", 9), ("tennis-montecarlo-2", 7), ("tennis-club-grass-1", 6)]
 )
 def test_a_tennis_rally_alternates_at_plausible_speeds(analysed, clip, shots):
+    """The Monte Carlo clip ends 0.07 s after the ball reaches a player, too soon to show an eighth shot."""
     match = analysed(clip)
     assert (match.sport, len(match.rallies), len(match.shots)) == ("tennis", 1, shots)
     assert (match.shots["side"] != match.shots["side"].shift()).drop_nulls().all()
