@@ -8,7 +8,7 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from rallysdk.errors import DataError, ModelError  # noqa: E402
-from rallysdk.inference import Model  # noqa: E402
+from rallysdk.inference import MODELS, Model  # noqa: E402
 from rallysdk.training import ball  # noqa: E402
 from rallysdk.training.ball import snippets  # noqa: E402
 from rallysdk.training.ball.export import find_peaks  # noqa: E402
@@ -48,7 +48,7 @@ def crops():
 
 
 def test_the_shipped_model_finds_a_moving_ball_and_is_the_shipped_weights(crops):
-    peaks = BallNetwork(Model("ball")).peaks(crops)
+    peaks = BallNetwork(Model("ball", MODELS / "ball.onnx")).peaks(crops)
     assert peaks.shape == (1, 3, 8, 3)
     np.testing.assert_allclose(peaks[0, :, 0, :2], PLACES[:3], atol=2)
     assert peaks[0, :, 0, 2].min() > 0.5 > peaks[0, :, 1, 2].max()

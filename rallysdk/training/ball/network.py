@@ -34,7 +34,8 @@ class BallNet(nn.Module):
         """
         frames = crops.permute(0, 1, 4, 2, 3).flatten(1, 2).float() - GREY
         first, middle, last = frames.chunk(3, 1)
-        bend = (first + last - 2 * middle).abs().mean(1, keepdim=True)
+        # Analysis gives the bend as bytes, halved and above `GREY`, so it can be no greater than this.
+        bend = (first + last - 2 * middle).abs().clamp(max=2 * (255 - GREY)).mean(1, keepdim=True)
         return self.from_planes(torch.cat([frames, bend], 1))
 
     def from_planes(self, planes: Tensor) -> Tensor:
