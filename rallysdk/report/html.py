@@ -9,7 +9,7 @@ import msgspec
 
 from rallysdk.report.match.content import gather
 from rallysdk.report.pages import environment
-from rallysdk.report.playback import pack_spans, player_script, player_setup
+from rallysdk.report.playback import in_pieces, pack_spans, player_script, player_setup
 from rallysdk.timeline.spans import rally_spans
 from rallysdk.timeline.timeline import Chapter, Timeline
 from rallysdk.units import Units
@@ -17,7 +17,7 @@ from rallysdk.units import Units
 
 def render_html(timeline: Timeline, folder: Path = Path(), units: Units = "kmh", copy: Sequence[Chapter] = ()) -> str:
     """The page, to be written in UTF-8 in `folder`. It plays the source, or else the playable `copy`."""
-    report, spans_s = gather(timeline, units), rally_spans(timeline)
+    report, spans_s = gather(timeline, units), in_pieces(rally_spans(timeline))
     setup = player_setup(timeline, spans_s, lambda path: relative_url(Path(path), folder), copy)
     return (
         environment()

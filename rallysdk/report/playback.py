@@ -22,6 +22,7 @@ from rallysdk.timeline.timeline import Chapter, Timeline
 
 SAMPLE_S = 0.1
 """Players are stored this often, and wherever a pose was measured. The page moves them evenly in between."""
+MAX_PACK_S, READ_AT_ONCE_S = 120.0, 300.0
 MIN_JOINT_SCORE = 0.3
 _MISSING = -99_999
 
@@ -66,10 +67,23 @@ def player_setup(
     }
 
 
+def in_pieces(spans_s: Sequence[Span]) -> list[Span]:
+    """Play that goes on and on is cut up, so that neither the writer nor the page holds all its tracks at once."""
+    return [
+        Span(*edges_s)
+        for start_s, end_s in spans_s
+        for edges_s in pairwise([*np.arange(start_s, end_s, MAX_PACK_S).tolist(), end_s])
+    ]
+
+
 def pack_spans(timeline: Timeline, spans_s: Sequence[Span]) -> list[str]:
     """Each span's frames, players, courts and events, as JSON that is deflated and in base 64."""
-    if not spans_s:
-        return []
+    courts, events = timeline.courts.select("frame", *CAMERA).collect(), _events(timeline)
+    together = (list(own) for _, own in groupby(spans_s, lambda span: span[0] // READ_AT_ONCE_S))
+    return [pack for own in together for pack in _packs(timeline, own, courts, events)]
+
+
+def _packs(timeline: Timeline, spans_s: Sequence[Span], courts: pl.DataFrame, events: pl.DataFrame) -> list[str]:
     starts_s, ends_s = (np.array(times_s, float) for times_s in zip(*spans_s, strict=True))
     frames = (
         timeline.frames.filter(pl.col("time_s").is_between(starts_s.min() - 1, ends_s.max() + 1))
@@ -80,7 +94,6 @@ def pack_spans(timeline: Timeline, spans_s: Sequence[Span]) -> list[str]:
     firsts, stops = np.maximum(times_s.searchsorted(starts_s, "right") - 1, 0), times_s.searchsorted(ends_s, "right")
     parts = [frames[first:stop] for first, stop in zip(firsts, stops, strict=True)]
     players = list(_players(timeline, pl.concat(parts)))
-    courts, events = timeline.courts.select("frame", *CAMERA).collect(), _events(timeline)
     return [_pack(part, players, courts, events) for part in parts]
 
 

@@ -9,11 +9,12 @@ import pytest
 from made_up_videos import beeps, marked, numbered, write_video
 
 from rallysdk.errors import VideoError
+from rallysdk.report.playback import in_pieces
 from rallysdk.report.write import write_report
 from rallysdk.simulate.timeline import simulated_timeline
 from rallysdk.sports.camera import Camera, on_ground
 from rallysdk.timeline.schemas import FRAMES
-from rallysdk.timeline.spans import rally_spans
+from rallysdk.timeline.spans import Span, rally_spans
 from rallysdk.timeline.timeline import Chapter, Source
 from rallysdk.video.identity import sha256_of
 
@@ -79,6 +80,10 @@ def test_the_drawing_is_on_the_right_frame_after_a_seek(show, tmp_path, form, op
         assert_shows(page, frame)
     assert not page.is_visible(".notice")
     assert str(tmp_path) not in page.content()
+
+
+def test_long_play_is_packed_in_pieces_that_meet():
+    assert in_pieces([Span(5, 9), Span(10, 260)]) == [(5, 9), (10, 130), (130, 250), (250, 260)]
 
 
 def test_a_seek_in_a_late_starting_video_outlasts_old_news_of_its_length(show, tmp_path):
