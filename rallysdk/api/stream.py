@@ -34,7 +34,7 @@ AHEAD_S = 1.0
 BEHIND_S = 6.0
 MAX_OPEN_S = 120.0
 """Play that never pauses is closed after this long, so that memory and delay stay bounded."""
-DELAY_S = 4.5
+DELAY_S = 5.0
 """A frame's rows come before the source is asked for a frame this much later, at 10 frames a second or more."""
 
 

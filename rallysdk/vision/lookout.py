@@ -23,12 +23,12 @@ from rallysdk.video.frame import Frame
 from rallysdk.video.prefetch import prefetch
 from rallysdk.vision.backends import Backends, PoseEstimator
 from rallysdk.vision.ball.looks import Block
-from rallysdk.vision.ball.recovery import IDLE_SEARCH_EVERY_S, Memory, Recovery, Sighted
+from rallysdk.vision.ball.recovery import GO_BACK_S, Memory, Recovery, Sighted
 from rallysdk.vision.court.finder import CourtTracker
 from rallysdk.vision.keyframe import People, look_at_people
 from rallysdk.vision.sampling import Group, groups
 
-HELD_S = IDLE_SEARCH_EVERY_S
+HELD_S = GO_BACK_S
 """Frames stay this long, since a run may be retracted, or play may turn out to have begun in them."""
 STILL_COURT_EVERY_S = 1.0
 STILL_SHARE, STILL_GREY_LEVELS = 0.04, 3
@@ -113,7 +113,7 @@ class Lookout:
         glance = held[-1]
         group, now_s = glance.group, glance.group.keyframe.time_s
         if group.after_cut:
-            self._ball.forget()
+            self._ball.forget(group.frames[0].time_s)
             self._guides.clear()
             self._before, self._due_s = [], dict.fromkeys(self._due_s, 0.0)
         if self._ball.playing(now_s) or now_s >= self._due_s["people"]:

@@ -75,6 +75,13 @@ def test_idling_looks_less_but_misses_no_start_of_play():
         assert len(looks) < 0.7 * len(rows) / 3
 
 
+def test_a_serve_is_found_although_it_was_hidden_when_idling_looked():
+    for pause in range(150, 168, 3):
+        places = [None] * pause + flight(45)
+        places[pause + 9 : pause + 15] = [None] * 6
+        assert None not in follow(places)[0][pause : pause + 9]
+
+
 def test_a_run_that_flits_about_is_retracted():
     flitting = [(300 + 25 * (index % 2), 180 + 3 * (index % 5)) for index in range(18)]
     assert all(row["retracted"] for row in follow(flitting)[0])

@@ -32,6 +32,9 @@ EAGER_S = 0.35
 IDLE_AFTER_S = 1.0
 IDLE_SEARCH_EVERY_S = 0.55
 """Shorter than any serve and its flight."""
+GO_BACK_S = 2 * IDLE_SEARCH_EVERY_S
+"""Past the search before, which may have come while the server hid the ball."""
+BLANK_BLOCKS = 3
 ERRATIC_BLOCKS = (3, 4)
 """A jump or sharp turn in this many of that many blocks retracts them."""
 
@@ -82,9 +85,9 @@ class Recovery:
         self._skipped: list[Block] = []
         self._recent: list[Sighted] = []
 
-    def forget(self) -> None:
-        """After a cut, nothing that was seen says anything about what comes."""
-        self.memory, self._skipped, self._recent = Memory(moving_s=self.memory.moving_s), [], []
+    def forget(self, now_s: float) -> None:
+        """After a cut, nothing that was seen says anything about what comes, and play may be under way."""
+        self.memory, self._skipped, self._recent = Memory(moving_s=now_s), [], []
 
     def playing(self, now_s: float) -> bool:
         return now_s - self.memory.moving_s <= IDLE_AFTER_S
@@ -105,21 +108,22 @@ class Recovery:
             self._skipped.append(block)
             return []
         memory.sightings += sighted.path.tolist()
-        skipped, self._skipped = self._skipped, []
         if _speed_px_s(sighted.path) * block.scale > SLOW_PX_S:
             memory.moving_s = now_s
         elif len(sighted.path) == 3 and _speed_px_s(sighted.path) * block.scale < SLOW_PX_S / 3:
             memory.still_px = [*memory.still_px[-15:], sighted.path[-1, 1:].tolist()]
         if self._mode == "smart":
             self._retract_if_erratic(sighted)
-        found = [sighted]
-        while (
-            skipped
-            and self._mode == "smart"
-            and memory.moving_s == now_s
-            and found[0].peaks[..., 2].max() > KEPT_SCORE * 2
-        ):
+        self._skipped = [missed for missed in self._skipped if now_s - missed.frames[0].time_s < GO_BACK_S]
+        return [*self._gone_back(past), sighted] if self._mode == "smart" and memory.moving_s == now_s else [sighted]
+
+    def _gone_back(self, past: Floats) -> list[Sighted]:
+        """The skipped blocks, for as far back as they show something."""
+        found: list[Sighted] = []
+        skipped, self._skipped, blank = self._skipped, [], 0
+        while skipped and blank < BLANK_BLOCKS:
             found.insert(0, self._calibrate(skipped.pop(), None, past))
+            blank = 0 if found[0].peaks[..., 2].max() > 2 * KEPT_SCORE else blank + 1
         return found
 
     def _calibration_due(self, block: Block, tight: Sighted | None) -> bool:
