@@ -30,6 +30,8 @@ SLOW_CALIBRATE_EVERY_S = 0.3
 EAGER_S = 0.35
 """A ball that was moving this lately is searched for in every block."""
 IDLE_AFTER_S = 1.0
+PAUSED_AFTER_S = 3.0
+"""Longer than a clear stays out of the picture. After this, Search looks only where something moves."""
 IDLE_SEARCH_EVERY_S = 0.55
 """Shorter than any serve and its flight."""
 GO_BACK_S = 2 * IDLE_SEARCH_EVERY_S
@@ -142,7 +144,8 @@ class Recovery:
     def _calibrate(self, block: Block, tight: Sighted | None, past: Floats) -> Sighted:
         """Search, and then look closely at what it found, unless the Tight crop already has."""
         self.memory.calibrated_s = max(self.memory.calibrated_s, block.frames[0].time_s)
-        coarse = looks.search(self._backends, block, past[:, 1:], moving_only=not self.playing(block.frames[0].time_s))
+        paused = block.frames[0].time_s - self.memory.moving_s > PAUSED_AFTER_S
+        coarse = looks.search(self._backends, block, past[:, 1:], moving_only=paused)
         peaks, recovery = [coarse] if tight is None else [tight.peaks, coarse], "search"
         best = coarse[np.arange(3), self._weighted(block, coarse).argmax(1)]
         best = best[best[:, 2] > 2 * KEPT_SCORE]
