@@ -8,7 +8,8 @@ from fractions import Fraction
 from pathlib import Path
 
 import av
-from speed import command, repeated
+from made_from import repeated
+from speed import command, decoding_s
 
 import rallysdk
 from rallysdk.video.colour import BT2020, HLG
@@ -50,25 +51,18 @@ def timed(work: Callable[..., object], *arguments: object) -> tuple[float, float
     return time.perf_counter() - wall_s, time.process_time() - cpu_s
 
 
-def decode(path: Path) -> None:
-    with av.open(path) as container:
-        container.streams.video[0].thread_type = "AUTO"
-        for _ in container.decode(video=0):
-            pass
-
-
 def main(source: Path, minutes: float) -> None:
     analyzer = rallysdk.Analyzer(rallysdk.Settings(device="cpu"))
     analyzer.analyze(source)
-    print(f"opening: {timed(Video, source)[0] / timed(decode, source)[0]:.0%} of the time to decode")
+    print(f"opening: {timed(Video, source)[0] / decoding_s(source):.0%} of the time to decode")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for title, form in FORMS.items():
             path = in_4k(source, folder / "4k.mp4", *form)
-            decoding, analysing = timed(decode, path), timed(analyzer.analyze, path)
+            decoding, analysing = timed(decoding_s, path), timed(analyzer.analyze, path)
             shares = [f"{one / other:.2f}" for one, other in zip(decoding, analysing, strict=True)]
             print(f"{title}: analysis runs at {shares[0]} of decoding's speed ({shares[1]} by processor time)")
-        for video in (source, repeated(source, minutes, folder / "long.mp4")):
+        for video in (source, repeated(source, 60 * minutes, folder / "long.mp4")):
             length_s = analyzer.analyze(video, out=(match := folder / f"{video.stem}.rally")).about.source.duration_s
             for job in ("clips", "overlay"):
                 seconds, peak_mb = command(job, match, "--out", folder / f"{job}.mp4")
