@@ -66,7 +66,7 @@ def _show_result(result: "BatchResult") -> None:
     from rich.table import Column, Table
     from rich.text import Text
 
-    from rallysdk.report.words import counted
+    from rallysdk.words import counted
 
     table = Table(*(Column(title, overflow="fold") for title in ("Video", "Result", "")), box=None, pad_edge=False)
     for outcome in sorted(result.outcomes, key=lambda outcome: outcome.status == "failed"):

@@ -27,8 +27,8 @@ def clips(
     force: options.ForceOption = False,
 ) -> None:
     """Cut every rally, or a selection of rallies or shots, into files or one reel, with sound."""
-    from rallysdk.footage.clips import write_clips
-    from rallysdk.footage.selection import Selection
+    from rallysdk.video_export.clips import write_clips
+    from rallysdk.video_export.selection import Selection
 
     timeline = rallysdk.load(folder).timeline
     out = out or options.named_after(folder, ".clips")

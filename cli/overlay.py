@@ -16,7 +16,7 @@ def overlay(
     force: options.ForceOption = False,
 ) -> None:
     """Write the whole video with the ball, the players, the court and the score drawn on it."""
-    from rallysdk.footage.clips import write_overlay
+    from rallysdk.video_export.clips import write_overlay
 
     timeline = rallysdk.load(folder).timeline
     out = out or options.named_after(folder, ".overlay.mp4")

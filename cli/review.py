@@ -22,11 +22,11 @@ def review(
     import threading
     import webbrowser
 
-    from rallysdk.footage.clips import write_playable
-    from rallysdk.footage.cutting import locate
     from rallysdk.output import Output
     from rallysdk.review.server import ServedVideo, review_server
     from rallysdk.timeline.folder import MatchFolder
+    from rallysdk.video_export.clips import write_playable
+    from rallysdk.video_export.cutting import locate
 
     timeline = MatchFolder(folder).read()
     served: ServedVideo = ()

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from rallysdk.api.season import Season
     from rallysdk.batch.results import BatchProgress, BatchResult
     from rallysdk.batch.run import analyze_folder
-    from rallysdk.footage.selection import Selection
     from rallysdk.pipeline.settings import Settings
     from rallysdk.pipeline.streaming import Update
+    from rallysdk.video_export.selection import Selection
 
 __all__ = [
     "Analyzer",
@@ -42,7 +42,7 @@ _MODULES = {
     "Match": "api.match",
     "Review": "api.review",
     "Season": "api.season",
-    "Selection": "footage.selection",
+    "Selection": "video_export.selection",
     "Settings": "pipeline.settings",
     "Update": "pipeline.streaming",
     "analyze": "api.analyzer",

@@ -10,9 +10,9 @@ from pathlib import Path
 import cv2
 import polars as pl
 import pytest
-from footage.made_up_footage import with_rallies
 from made_up_videos import marked, numbered, write_video
 from stored_copies import files
+from video_export.made_up_matches import with_rallies
 
 import rallysdk
 from rallysdk import atomic

@@ -15,7 +15,7 @@ from rallysdk.timeline.timeline import MatchMetadata, Timeline
 from rallysdk.units import Units
 
 if TYPE_CHECKING:  # the writers load on first use, so that opening a match is quick
-    from rallysdk.footage.selection import Selection
+    from rallysdk.video_export.selection import Selection
 
 
 def _collected(table: str) -> cached_property[pl.DataFrame]:
@@ -89,7 +89,7 @@ class Match:
         force: bool = False,
     ) -> list[Path]:
         """Cut every rally, or the `selection`: into one reel if `out` ends in .mp4, or else into that folder."""
-        from rallysdk.footage.clips import write_clips
+        from rallysdk.video_export.clips import write_clips
 
         return write_clips(
             self.timeline, Path(out), selection, annotated=annotated, units=units, video=as_paths(video), force=force
@@ -99,7 +99,7 @@ class Match:
         self, path: StrPath, *, units: Units | None = None, video: StrPaths | None = None, force: bool = False
     ) -> Path:
         """Write the video with all that was found drawn on it, as MP4."""
-        from rallysdk.footage.clips import write_overlay
+        from rallysdk.video_export.clips import write_overlay
 
         return write_overlay(self.timeline, Path(path), units=units, video=as_paths(video), force=force)
 

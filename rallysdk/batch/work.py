@@ -14,7 +14,6 @@ from rallysdk.batch.records import PDF, REPORT, report_stamp
 from rallysdk.batch.results import MatchSummary, VideoResult
 from rallysdk.batch.task import ExportedClip, Task, TaskResult
 from rallysdk.errors import MatchFolderError, ModelError, RallyError
-from rallysdk.footage.cutting import is_footage
 from rallysdk.pipeline.arguments import InfoChanges
 from rallysdk.pipeline.job import Job
 from rallysdk.pipeline.match_info import MatchInfo, info_changes
@@ -25,6 +24,7 @@ from rallysdk.report.match.write import write_report
 from rallysdk.timeline.folder import LOCK, MatchFolder
 from rallysdk.timeline.timeline import MatchMetadata
 from rallysdk.video.identity import SourceFiles
+from rallysdk.video_export.cutting import is_exported
 
 LOCK_TIMEOUT_S = 30
 _models = lru_cache(1)(LoadedModels)
@@ -54,7 +54,7 @@ def _perform(task: Task, progress: Callable[[float], None]) -> TaskResult:
 
     if analysed := not task.video_gone and not _still_holds(task):
         recording = SourceFiles(list(map(Path, record.paths)))
-        if is_footage(recording.paths[0]):
+        if is_exported(recording.paths[0]):
             return ExportedClip()
         with _locked(task.folder):
             if (stored := folder.about_if_any()) and stored.source.sha256 != recording.sha256:

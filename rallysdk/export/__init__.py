@@ -8,9 +8,9 @@ from pathlib import Path
 import polars as pl
 
 from rallysdk.errors import SettingsError
-from rallysdk.export.labels import write_cvat, write_tracknet
-from rallysdk.export.segments import write_sportscode, write_webvtt
+from rallysdk.export.sportscode_webvtt import write_sportscode, write_webvtt
 from rallysdk.export.tables import batches, check_table_output, write_csv, write_json, write_xlsx
+from rallysdk.export.tracknet_cvat import write_cvat, write_tracknet
 from rallysdk.output import Output
 from rallysdk.sports.skeleton import JOINTS
 from rallysdk.statistics.match import STATISTICS, match_statistics

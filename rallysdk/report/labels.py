@@ -1,7 +1,7 @@
 """What the match's and the season's charts call each statistic, in the order of their rows."""
 
 from rallysdk.sports import Sport
-from rallysdk.statistics.terms import stroke_key, stroke_name
+from rallysdk.statistics.display_names import stroke_key, stroke_name
 
 OVERVIEW = {
     "points_won": "Points won",

@@ -5,7 +5,7 @@ from functools import cache
 import jinja2
 from markupsafe import Markup
 
-from rallysdk.report import words
+from rallysdk import words
 
 
 @cache

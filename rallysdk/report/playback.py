@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 
 from rallysdk.arrays import Floats
-from rallysdk.footage.clips import PlayableCopy
 from rallysdk.sports import SPORTS
 from rallysdk.sports.skeleton import BODY, BONES
 from rallysdk.timeline.schemas import BOX, CAMERA
 from rallysdk.timeline.spans import Span
 from rallysdk.timeline.timeline import Chapter, Timeline
+from rallysdk.video_export.clips import PlayableCopy
 
 SAMPLE_S = 0.1
 """Players are stored this often, and wherever a pose was measured. The page moves them evenly in between."""

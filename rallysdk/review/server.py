@@ -22,7 +22,6 @@ from rallysdk.analysis.score import score_match
 from rallysdk.api.match import Match
 from rallysdk.api.review import Review
 from rallysdk.errors import OutputError, RallyError
-from rallysdk.footage.clips import PlayableCopy
 from rallysdk.report.match.write import render_html
 from rallysdk.report.pages import environment
 from rallysdk.report.playback import pack_spans, player_setup
@@ -31,6 +30,7 @@ from rallysdk.sports import SPORTS
 from rallysdk.timeline.corrections import checked
 from rallysdk.timeline.spans import Span
 from rallysdk.timeline.timeline import Timeline
+from rallysdk.video_export.clips import PlayableCopy
 
 ServedVideo = Sequence[Path] | PlayableCopy
 """The files of the match's recording, a playable copy, or no files if the video is not at hand."""

@@ -12,9 +12,9 @@ from rallysdk.geometry.camera import Camera
 from rallysdk.simulate.athletes import Athlete, athletes
 from rallysdk.simulate.cameras import broadcast_camera
 from rallysdk.simulate.figures import Kit, draw_ball, draw_figure
-from rallysdk.simulate.invented import invent_aims, invent_rally
 from rallysdk.simulate.match import invent_match
 from rallysdk.simulate.rally import SimulatedRally, play
+from rallysdk.simulate.repertoires import invent_aims, invent_rally
 from rallysdk.simulate.scene import Venue, draw_court
 from rallysdk.sports import Sport
 from rallysdk.sports.scoring import TEAMS

@@ -8,7 +8,7 @@ from random import Random
 
 import numpy as np
 
-from rallysdk.simulate.invented import REPERTOIRES
+from rallysdk.simulate.repertoires import REPERTOIRES
 from rallysdk.simulate.shots import Leg, Script, ShotMaker, SimulatedShot, player_at
 from rallysdk.simulate.styles import style_of
 from rallysdk.sports import Sport

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from random import Random
 
-from rallysdk.simulate.invented import Range
+from rallysdk.simulate.repertoires import Range
 from rallysdk.sports import Sport
 
 SERVE_ZONES = ("t", "body", "wide")

@@ -12,17 +12,18 @@ from functools import cached_property
 import polars as pl
 
 from rallysdk.sports import Sport
+from rallysdk.statistics.definitions import IS_SERVE, as_samples
+from rallysdk.statistics.display_names import stroke_name, strokes_name
 from rallysdk.statistics.match import MatchStatistics
-from rallysdk.statistics.terms import percent, stroke_name, strokes_name
-from rallysdk.statistics.trials import IS_SERVE, as_trials
+from rallysdk.words import percent
 
 FEWEST, MOST = 3, 5
-MIN_TRIALS, MIN_COUNT = 8, 5
-"""A share needs this many trials, and this many of them to pass."""
+MIN_SAMPLES, MIN_COUNT = 8, 5
+"""A share needs this many samples, and this many of them to pass."""
 MIN_RATIO = 1.25
 FALSE_DISCOVERY_RATE = 0.05
 PLACEMENT_WEIGHT, ENDING_WEIGHT = 0.1, 0.4
-"""A trial's weight, in points, if it shows only where shots go, or only which way points end."""
+"""A sample's weight, in points, if it shows only where shots go, or only which way points end."""
 
 _PASSED = pl.col("passed")
 _ZONES = {"t": "to the T", "body": "at the body", "wide": "wide"}
@@ -42,16 +43,16 @@ class Finding:
     team: str | None
     headline: str
     detail: str
-    trials: pl.DataFrame
+    samples: pl.DataFrame
     """The points, or the shots with their `hit_frame`, that the headline counts."""
 
 
 @dataclass(frozen=True)
 class _Pattern:
     topic: str
-    trials: pl.DataFrame
+    samples: pl.DataFrame
     against: pl.DataFrame | float
-    """Other trials, or the share that chance would give."""
+    """Other samples, or the share that chance would give."""
     headline: str
     detail: str
     weight: float = 1.0
@@ -63,32 +64,32 @@ class _Pattern:
     @property
     def excess(self) -> float:
         """How many points the difference from the baseline stands for."""
-        return self.weight * len(self.trials) * (_share(self.trials) - self.baseline)
+        return self.weight * len(self.samples) * (_share(self.samples) - self.baseline)
 
     @property
     def is_testable(self) -> bool:
         return all(
-            len(_undoubted(rows)) >= MIN_TRIALS for rows in (self.trials, self.against) if not isinstance(rows, float)
+            len(_undoubted(rows)) >= MIN_SAMPLES for rows in (self.samples, self.against) if not isinstance(rows, float)
         )
 
     @property
     def is_large(self) -> bool:
-        return self.trials["passed"].sum() >= MIN_COUNT and _share(self.trials) >= MIN_RATIO * self.baseline
+        return self.samples["passed"].sum() >= MIN_COUNT and _share(self.samples) >= MIN_RATIO * self.baseline
 
     @cached_property
     def p_value(self) -> float:
         """The chance of a share this high if there were no pattern, by the binomial test or Fisher's exact test."""
         from scipy.stats import binom, hypergeom
 
-        own = _undoubted(self.trials)
+        own = _undoubted(self.samples)
         if isinstance(self.against, float):
             return float(binom.sf(int(own.sum()) - 1, len(own), self.against))
         both = pl.concat([own, _undoubted(self.against)])
         return float(hypergeom.sf(int(own.sum()) - 1, len(both), int(both.sum()), len(own)))
 
     def finding(self) -> Finding:
-        passed = self.trials.filter(_PASSED)
-        figures = {"count": f"{len(passed):,}", "of": f"{len(self.trials):,}", "share": percent(_share(self.trials))}
+        passed = self.samples.filter(_PASSED)
+        figures = {"count": f"{len(passed):,}", "of": f"{len(self.samples):,}", "share": percent(_share(self.samples))}
         if not isinstance(self.against, float):
             other, other_of = int(self.against["passed"].sum()), len(self.against)
             figures |= {
@@ -101,13 +102,13 @@ class _Pattern:
 
 def match_findings(stats: MatchStatistics) -> list[Finding]:
     """The match's patterns. If there are fewer than `FEWEST`, plain records make up the number."""
-    found = find_patterns(stats.trials, stats.shots, stats.sport)
-    return found if len(found) >= FEWEST else [*found, *_records(stats.trials, stats.points)][:FEWEST]
+    found = find_patterns(stats.samples, stats.shots, stats.sport)
+    return found if len(found) >= FEWEST else [*found, *_records(stats.samples, stats.points)][:FEWEST]
 
 
-def find_patterns(trials: pl.DataFrame, shots: pl.DataFrame, sport: Sport) -> list[Finding]:
-    """Up to `MOST` patterns in the trials and played shots of one match or of many, the most telling first."""
-    tried = [one for one in (*_of_trials(trials, sport), *_of_shots(trials, shots, sport)) if one.is_testable]
+def find_patterns(samples: pl.DataFrame, shots: pl.DataFrame, sport: Sport) -> list[Finding]:
+    """Up to `MOST` patterns in the samples and played shots of one match or of many, the most telling first."""
+    tried = [one for one in (*_of_samples(samples, sport), *_of_shots(samples, shots, sport)) if one.is_testable]
     if not tried:
         return []
     from scipy.stats import false_discovery_control  # slow to import, and a short clip never gets here
@@ -124,13 +125,13 @@ def find_patterns(trials: pl.DataFrame, shots: pl.DataFrame, sport: Sport) -> li
     return findings[:MOST]
 
 
-def _of_trials(trials: pl.DataFrame, sport: Sport) -> Iterator[_Pattern]:
+def _of_samples(samples: pl.DataFrame, sport: Sport) -> Iterator[_Pattern]:
     """The patterns that compare one statistic with another, with the other side's, or with an even spread."""
-    for (_, team), own in trials.group_by("player", "team", maintain_order=True):
+    for (_, team), own in samples.group_by("player", "team", maintain_order=True):
         named = {name: rows for (name,), rows in own.group_by("statistic")}
         for name, headline in _OPPOSED.items():
             if name in named:
-                theirs = trials.filter(pl.col("team") != team, statistic=name)
+                theirs = samples.filter(pl.col("team") != team, statistic=name)
                 topic, weight = name.split("_")[0], 1.0 if name.endswith("won") else PLACEMENT_WEIGHT
                 yield _Pattern(topic, named[name], theirs, headline, _THEIRS, weight)
         if {"first_serve_won", "second_serve_won"} <= named.keys():
@@ -158,11 +159,11 @@ def _of_trials(trials: pl.DataFrame, sport: Sport) -> Iterator[_Pattern]:
                 yield _Pattern("miss", named[name].join(errors, on="hit_frame"), 1 / 2, headline, detail, ENDING_WEIGHT)
 
 
-def _of_shots(trials: pl.DataFrame, shots: pl.DataFrame, sport: Sport) -> Iterator[_Pattern]:
+def _of_shots(samples: pl.DataFrame, shots: pl.DataFrame, sport: Sport) -> Iterator[_Pattern]:
     """Serves aside. A shot that was called out but not seen to end its point is neither an error nor a good one."""
     ending, stroke, ball = pl.col("ending"), pl.col("stroke"), sport.ball_name
     known = pl.when(ending.is_not_null() | (pl.col("outcome") == "in"))
-    teams = trials.select("player", "team").unique()
+    teams = samples.select("player", "team").unique()
     shots = (
         shots.with_columns(faced=pl.when(~IS_SERVE.shift()).then(pl.col("depth").shift()).over("rally"))
         .filter(~IS_SERVE)
@@ -170,12 +171,12 @@ def _of_shots(trials: pl.DataFrame, shots: pl.DataFrame, sport: Sport) -> Iterat
     )
     error, winner = (known.then(ending.is_in(kinds).fill_null(False)) for kinds in (["out", "net"], ["winner"]))
     for (_, team), own in shots.group_by("player", "team", maintain_order=True):
-        theirs = as_trials(shots.filter(pl.col("team") != team), "%", errors=error)
+        theirs = as_samples(shots.filter(pl.col("team") != team), "%", errors=error)
         headline = "Missed {count} of {of} rally shots"
-        yield _Pattern("steadiness", as_trials(own, "%", errors=error), theirs, headline, _THEIRS)
+        yield _Pattern("steadiness", as_samples(own, "%", errors=error), theirs, headline, _THEIRS)
         for name in sport.strokes:
             these, others, plural = own.filter(stroke == name), own.filter(stroke != name), strokes_name(name)
-            if len(these) < MIN_TRIALS:
+            if len(these) < MIN_SAMPLES:
                 continue
             detail = "{share}, against {other} of other rally shots."
             for topic, test, headline, weight in (
@@ -183,10 +184,10 @@ def _of_shots(trials: pl.DataFrame, shots: pl.DataFrame, sport: Sport) -> Iterat
                 ("winners", winner, f"{{count}} of {{of}} {plural} were winners", ENDING_WEIGHT),
             ):
                 yield _Pattern(
-                    topic, as_trials(these, "%", it=test), as_trials(others, "%", it=test), headline, detail, weight
+                    topic, as_samples(these, "%", it=test), as_samples(others, "%", it=test), headline, detail, weight
                 )
             deep, rest = (
-                as_trials(these.filter(faced), "%", it=error)
+                as_samples(these.filter(faced), "%", it=error)
                 for faced in (pl.col("faced") == "deep", pl.col("faced") != "deep")
             )
             headline = f"{{count}} of {{all}} {stroke_name(name)} errors came on deep {ball}s"
@@ -198,17 +199,17 @@ def _of_shots(trials: pl.DataFrame, shots: pl.DataFrame, sport: Sport) -> Iterat
             aimed = these.filter(pl.col("direction") != "middle")
             for way, words in (("cross", "cross-court"), ("straight", "straight")):
                 headline = f"Went {words} with {{count}} of {{of}} {plural}"
-                went = as_trials(aimed, "%", it=pl.col("direction") == way)
+                went = as_samples(aimed, "%", it=pl.col("direction") == way)
                 yield _Pattern(
                     "direction", went, 1 / 2, headline, "{share}, leaving out those down the middle.", PLACEMENT_WEIGHT
                 )
 
 
-def _records(trials: pl.DataFrame, points: pl.DataFrame) -> Iterator[Finding]:
+def _records(samples: pl.DataFrame, points: pl.DataFrame) -> Iterator[Finding]:
     """What happened, with no claim that it is a pattern."""
-    if points["winner_team"].count() < MIN_TRIALS:
+    if points["winner_team"].count() < MIN_SAMPLES:
         return
-    won = trials.filter(_PASSED, statistic="points_won")
+    won = samples.filter(_PASSED, statistic="points_won")
     sure = won.filter(~pl.col("doubtful")).sort("point")
     runs = sure.group_by("team", pl.col("point") - pl.int_range(pl.len()).over("team"), maintain_order=True)
     _, run = max(runs, key=lambda pair: len(pair[1]), default=(None, sure))
@@ -219,16 +220,16 @@ def _records(trials: pl.DataFrame, points: pl.DataFrame) -> Iterator[Finding]:
         detail = f"Point {longest['point'][0]}, of {len(points)}."
         yield Finding(None, None, f"The longest rally had {longest['shots'][0]} hits", detail, longest)
     for name, verb in (("winners", "Hit"), ("errors", "Made")):
-        hit = trials.filter(_PASSED, statistic=name)
+        hit = samples.filter(_PASSED, statistic=name)
         _, most = max(hit.group_by("player", maintain_order=True), key=lambda pair: len(pair[1]), default=(None, hit))
         if len(most) >= MIN_COUNT:
             headline = f"{verb} {len(most)} of the match’s {len(hit)} {name}"
             yield Finding(most["player"][0], most["team"][0], headline, "A plain count, which may be chance.", most)
 
 
-def _undoubted(trials: pl.DataFrame) -> pl.Series:
-    return trials["passed"].filter(~trials["doubtful"].fill_null(False))
+def _undoubted(samples: pl.DataFrame) -> pl.Series:
+    return samples["passed"].filter(~samples["doubtful"].fill_null(False))
 
 
-def _share(trials: pl.DataFrame) -> float:
-    return float(trials["passed"].sum()) / len(trials)
+def _share(samples: pl.DataFrame) -> float:
+    return float(samples["passed"].sum()) / len(samples)

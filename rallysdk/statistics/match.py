@@ -1,12 +1,12 @@
-"""The figures of a match for each player and set, with the trials behind them. What was not measured has no row."""
+"""The figures of a match for each player and set, with the samples behind them. What was not measured has no row."""
 
 from typing import Self
 
 import polars as pl
 
 from rallysdk.sports import SPORTS, Sport
+from rallysdk.statistics.definitions import LENGTHS, as_samples, list_samples, played_shots, rally_length
 from rallysdk.statistics.per_frame import distances
-from rallysdk.statistics.trials import LENGTHS, as_trials, list_trials, played_shots, rally_length
 from rallysdk.timeline.table import Column, Table
 from rallysdk.timeline.timeline import MatchMetadata, Timeline
 
@@ -35,7 +35,7 @@ class MatchStatistics:
     def __init__(self, about: MatchMetadata, points: pl.DataFrame, shots: pl.DataFrame, rallies: pl.DataFrame) -> None:
         self.about, self.sport, self.points = about, SPORTS[about.sport or ""], points
         self.shots = played_shots(points, shots, rallies)
-        self.trials = list_trials(points, self.shots, about.players, self.sport)
+        self.samples = list_samples(points, self.shots, about.players, self.sport)
         in_match = rallies.filter(pl.col("role").ne_missing("other"))
         self.rallies = in_match.join(points["point", "set"], on="point", how="left")
         self.sets: list[int] = points["set"].drop_nulls().unique().sort().to_list()
@@ -58,7 +58,8 @@ class MatchStatistics:
 
     def figures(self, set_number: int | None = None) -> pl.DataFrame:
         """The `STATISTICS` that need no per-frame table."""
-        return pl.concat([totals(in_set(self.trials, set_number)), timing(in_set(self.points, set_number), self.sport)])
+        samples, points = in_set(self.samples, set_number), in_set(self.points, set_number)
+        return pl.concat([totals(samples), timing(points, self.sport)])
 
 
 def match_statistics(timeline: Timeline) -> pl.DataFrame:
@@ -70,14 +71,14 @@ def in_set(rows: pl.DataFrame, number: int | None) -> pl.DataFrame:
     return rows if number is None else rows.filter(set=number)
 
 
-def counts(trials: pl.DataFrame) -> dict[tuple[str, str], tuple[int, int]]:
+def counts(samples: pl.DataFrame) -> dict[tuple[str, str], tuple[int, int]]:
     """The `count` and `of` of the `totals`, by statistic and by player or pair."""
-    rows = totals(trials)["statistic", "player", "count", "of"].rows()
+    rows = totals(samples)["statistic", "player", "count", "of"].rows()
     return {(statistic, player): (count, of) for statistic, player, count, of in rows}
 
 
-def totals(trials: pl.DataFrame) -> pl.DataFrame:
-    sums = trials.group_by("statistic", "player", "unit", maintain_order=True).agg(count=pl.sum("passed"), of=pl.len())
+def totals(samples: pl.DataFrame) -> pl.DataFrame:
+    sums = samples.group_by("statistic", "player", "unit", maintain_order=True).agg(count=pl.sum("passed"), of=pl.len())
     count = pl.col("count")
     return STATISTICS.conform(
         sums.with_columns(value=pl.when(unit="%").then(100 * count / pl.col("of")).otherwise(count))
@@ -105,7 +106,7 @@ def timing(points: pl.DataFrame, sport: Sport) -> pl.DataFrame:
         _measure(seen.select(value=value, of=basis.count()), name, unit)
         for name, (value, unit, basis) in measures.items()
     ]
-    lengths = as_trials(seen, "%", **{f"{name}_rallies": length.is_between(*span) for name, span in LENGTHS.items()})
+    lengths = as_samples(seen, "%", **{f"{name}_rallies": length.is_between(*span) for name, span in LENGTHS.items()})
     return pl.concat([*rows, totals(lengths)])
 
 

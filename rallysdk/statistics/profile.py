@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
+from rallysdk.statistics.definitions import IS_GOOD, IS_SERVE
 from rallysdk.statistics.findings import Finding, find_patterns
 from rallysdk.statistics.match import MatchStatistics, counts
 from rallysdk.statistics.season import Appearance
-from rallysdk.statistics.trials import IS_GOOD, IS_SERVE
 
 LATEST_MATCHES = 20
 OWN, PARTNER, OPPONENTS = "own", "partner", "opponents"
@@ -21,28 +21,28 @@ class PlayerProfile:
         self.appearances = appearances[-LATEST_MATCHES:]
         self.sport, self.doubles = appearances[0].match.stats.sport, appearances[0].match.about.doubles
         team = pl.when(player=OPPONENTS).then(pl.lit("far")).otherwise(pl.lit("near"))
-        self._trials = self._joined(lambda stats: stats.trials).with_columns(team=team)
-        self._shots, self._counts = self._joined(lambda stats: stats.shots), counts(self._trials)
+        self._samples = self._joined(lambda stats: stats.samples).with_columns(team=team)
+        self._shots, self._counts = self._joined(lambda stats: stats.shots), counts(self._samples)
 
     def findings(self) -> list[Finding]:
         """The player's patterns that pass the same tests as a match's."""
         player, statistic = pl.col("player"), pl.col("statistic")
         compared = (player == OPPONENTS) & (pl.col("unit") == "%") & ~statistic.str.contains("^serves_|_rallies_")
-        trials = self._trials.filter((player == OWN) | compared)
+        samples = self._samples.filter((player == OWN) | compared)
         shots = self._shots.with_columns(pl.when(player == OWN).then(player))
-        return [finding for finding in find_patterns(trials, shots, self.sport) if finding.player == OWN]
+        return [finding for finding in find_patterns(samples, shots, self.sport) if finding.player == OWN]
 
     def count(self, role: str, *statistics: str) -> int:
         """The sum of these statistics' counts."""
         return sum(self._counts.get((statistic, role), (0, 0))[0] for statistic in statistics)
 
-    def trial_count(self, statistic: str) -> int:
+    def sample_size(self, statistic: str) -> int:
         """How many of the player's points or shots the statistic rests on."""
         return self._counts.get((statistic, OWN), (0, 0))[1]
 
     def good_serves(self) -> pl.DataFrame:
         """Each one's `service_court`, its direction as a `statistic` such as `serves_wide`, and whether it `won`."""
-        own = self._trials.filter(player=OWN)
+        own = self._samples.filter(player=OWN)
         courts = self._joined(lambda stats: stats.points["point", "service_court"])
         won = own.filter(statistic="service_points_won").select("point", won="passed")
         serves = own.filter("passed", pl.col("statistic").str.starts_with("serves_"))

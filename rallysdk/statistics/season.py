@@ -11,8 +11,8 @@ import polars as pl
 
 from rallysdk.sports import SPORTS
 from rallysdk.sports.scoring import TEAMS, Score
+from rallysdk.statistics.display_names import team_names
 from rallysdk.statistics.match import STATISTICS, MatchStatistics, counts
-from rallysdk.statistics.terms import team_names
 from rallysdk.timeline.points import POINTS
 from rallysdk.timeline.timeline import MatchMetadata, Player
 
@@ -39,7 +39,7 @@ class SeasonMatch:
 
     @cached_property
     def counts(self) -> dict[tuple[str, str], tuple[int, int]]:
-        return counts(self.stats.trials)
+        return counts(self.stats.samples)
 
 
 class WeightedValue(NamedTuple):

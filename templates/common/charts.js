@@ -17,7 +17,7 @@ function make(selector, { play, ...attributes } = {}, ...children) {
 }
 
 const counted = (count, word) => `${count.toLocaleString("en")} ${word}${count === 1 ? "" : "s"}`;
-/** As `percent` in rallysdk/statistics/terms.py. */
+/** As `percent` in rallysdk/words.py. */
 const percent = (count, of) => `${Math.min(Math.max(Math.round((100 * count) / of), count ? 1 : 0), count < of ? 99 : 100)}%`;
 const named = (name, team) => make(`span.name.${team ?? ""}`, {}, make("bdi", {}, name));
 

@@ -3,7 +3,7 @@
 
 #let paint = rgb("#a3adba")
 #let counted(count, word) = str(count) + " " + word + if count != 1 { "s" }
-// As `percent` in rallysdk/statistics/terms.py.
+// As `percent` in rallysdk/words.py.
 #let percent(count, of) = str(calc.clamp(calc.round(100 * count / of), int(count > 0), 99 + int(count == of))) + "%"
 #let team-named(key) = for team in data.teams.filter(team => team.key == key) { named(team.name, key) }
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
+from rallysdk import words
 from rallysdk.api.match import Match
-from rallysdk.report import words
 from rallysdk.report.match.content import match_report
 from rallysdk.simulate.timeline import simulated_timeline
 from rallysdk.sports import BADMINTON, TENNIS

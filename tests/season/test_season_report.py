@@ -12,12 +12,12 @@ from rallysdk.api.season import Season
 from rallysdk.cli.commands import app
 from rallysdk.errors import OutputError, SettingsError
 from rallysdk.report.season.content import season_report
-from rallysdk.report.words import percent
 from rallysdk.simulate.styles import style_of
 from rallysdk.simulate.timeline import simulated_timeline, store_timeline
 from rallysdk.sports import SPORTS
 from rallysdk.timeline.schemas import TABLES
 from rallysdk.timeline.timeline import Timeline
+from rallysdk.words import percent
 
 SINGLES = ["b/first", "a/second", "third", "fourth"]
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rallysdk.geometry.flight import GRAVITY_M_S2, launch_velocity
-from rallysdk.simulate.invented import invent_rally
 from rallysdk.simulate.rally import STEP_S, fly_in_steps
+from rallysdk.simulate.repertoires import invent_rally
 from rallysdk.sports import BADMINTON, SPORTS, TENNIS
 
 

@@ -42,7 +42,7 @@ def test_errors_on_deep_balls_are_found_with_their_shots():
     (deep,) = [finding for finding in found if "deep balls" in finding.headline]
     assert (deep.player, deep.headline) == ("Ana", "14 of 16 backhand errors came on deep balls")
     assert deep.detail.startswith("Missed 70% of 20 deep balls, against 5% (2 of 40) of shorter ones. Returns, and")
-    assert deep.trials["hit_frame"].to_list() == list(range(3, 30, 2))
+    assert deep.samples["hit_frame"].to_list() == list(range(3, 30, 2))
 
 
 WEAK_BACKHAND = replies(None, "backhand", 20, 40) + replies(None, "forehand", 2, 40)

@@ -8,8 +8,8 @@ from rallysdk.simulate.match import invent_match
 from rallysdk.simulate.sightings import PLAYERS as PEOPLE
 from rallysdk.simulate.sightings import sketch
 from rallysdk.sports import BADMINTON, TENNIS
+from rallysdk.statistics.definitions import serving, winning
 from rallysdk.statistics.match import STATISTICS, match_statistics, timing, totals
-from rallysdk.statistics.trials import serving, winning
 from rallysdk.timeline.points import POINTS
 
 COLUMNS = ("serve_number", "shots", "ending", "winner_team", "break_point")

@@ -11,7 +11,7 @@ torch = pytest.importorskip("torch")
 
 from rallysdk.analysis.contacts.detection import EventNetwork, find_contacts  # noqa: E402
 from rallysdk.inference import Model  # noqa: E402
-from rallysdk.simulate.invented import invent_rally  # noqa: E402
+from rallysdk.simulate.repertoires import invent_rally  # noqa: E402
 from rallysdk.sports import TENNIS  # noqa: E402
 from rallysdk.training import court, loop, players  # noqa: E402
 from rallysdk.training.corpus import Corpus  # noqa: E402

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from rallysdk.report import labels, words
+from rallysdk import words
+from rallysdk.report import labels
 from rallysdk.report.charts import OUTLINES, Chart, Ids, Place, Section
 from rallysdk.report.match.counts import CountCharts
 from rallysdk.report.match.maps import coverage_map, placement_map
@@ -12,9 +13,9 @@ from rallysdk.report.match.measurements import MeasurementCharts
 from rallysdk.report.match.playlist import OUTCOMES, Playlist, PlaylistItem
 from rallysdk.sports import SPORTS
 from rallysdk.sports.scoring import TEAMS
+from rallysdk.statistics.display_names import set_name, stroke_name, team_names
 from rallysdk.statistics.findings import match_findings
 from rallysdk.statistics.match import MatchStatistics
-from rallysdk.statistics.terms import set_name, stroke_name, team_names
 from rallysdk.timeline.timeline import Player, Timeline
 from rallysdk.units import Units
 
@@ -80,7 +81,7 @@ def match_report(timeline: Timeline, units: Units = "kmh") -> MatchReport:
         teams=[replace(team, score=score[team.key]) for team in heading.teams],
         score_note=score_note,
         findings=[
-            Headline(f.player, f.team, f.headline, f.detail, sorted(playlist.ids(f.trials)))
+            Headline(f.player, f.team, f.headline, f.detail, sorted(playlist.ids(f.samples)))
             for f in match_findings(stats)
         ],
         filters=_filters(stats),
@@ -109,7 +110,7 @@ def _score(stats: MatchStatistics) -> tuple[dict[str, list[tuple[str, bool]]], s
         pairs = [pair.split("-") for pair in scored["score"][-1].split()]
         note = "Score" if scored["set"].count() else "Score, as far as the play shows it"
     else:
-        won = stats.trials.filter("passed", statistic="points_won")
+        won = stats.samples.filter("passed", statistic="points_won")
         pairs, note = [[str(len(won.filter(team=team))) for team in TEAMS]] * bool(len(won)), "Points won"
     halves = {
         team: [(pair[own], _rank(pair[own]) > _rank(pair[1 - own])) for pair in pairs] for own, team in enumerate(TEAMS)

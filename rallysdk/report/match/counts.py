@@ -7,14 +7,14 @@ import polars as pl
 from rallysdk.report.charts import MomentumChart, Tally, VersusChart
 from rallysdk.report.match.playlist import Playlist
 from rallysdk.sports.scoring import TEAMS
+from rallysdk.statistics.display_names import set_name
 from rallysdk.statistics.match import MatchStatistics
-from rallysdk.statistics.terms import set_name
 
 
 class CountCharts:
     def __init__(self, stats: MatchStatistics, playlist: Playlist) -> None:
         self._stats, self._playlist = stats, playlist
-        self._trials = stats.trials.partition_by("statistic", "team", as_dict=True)
+        self._samples = stats.samples.partition_by("statistic", "team", as_dict=True)
 
     def versus(self, title: str, labels: Mapping[str, str], note: str = "") -> VersusChart | None:
         """A row for each statistic that either team has; None if there is none."""
@@ -54,11 +54,11 @@ class CountCharts:
         )
 
     def _tallies(self, statistic: str) -> list[Tally | None]:
-        """A count that only one team has trials of is zero for the other."""
-        found, ids = [self._trials.get((statistic, team)) for team in TEAMS], self._playlist.ids
-        is_count = any(trials is not None and trials["unit"][0] == "count" for trials in found)
+        """A count that only one team has samples of is zero for the other."""
+        found, ids = [self._samples.get((statistic, team)) for team in TEAMS], self._playlist.ids
+        is_count = any(samples is not None and samples["unit"][0] == "count" for samples in found)
         missing = Tally([], None) if is_count else None
         return [
-            missing if trials is None else Tally(ids(trials.filter("passed")), None if is_count else ids(trials))
-            for trials in found
+            missing if samples is None else Tally(ids(samples.filter("passed")), None if is_count else ids(samples))
+            for samples in found
         ]

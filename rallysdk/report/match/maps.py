@@ -2,12 +2,12 @@
 
 import polars as pl
 
-from rallysdk.report import words
+from rallysdk import words
 from rallysdk.report.charts import ALL_SETS, OUTLINES, CourtMap, HalfCourt, HeatCell, Place, PlayerMap
 from rallysdk.report.match.playlist import OUTCOMES, Playlist
+from rallysdk.statistics.definitions import IS_SERVE
 from rallysdk.statistics.match import MatchStatistics, in_set
 from rallysdk.statistics.per_frame import coverage, from_own_end
-from rallysdk.statistics.trials import IS_SERVE
 from rallysdk.timeline.timeline import Timeline
 
 _EDGE, _CELLS_IN_HALF_COURT = 9, 14

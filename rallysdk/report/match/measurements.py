@@ -5,14 +5,14 @@ from functools import partial
 
 import polars as pl
 
-from rallysdk.report import words
+from rallysdk import words
 from rallysdk.report.charts import ALL_SETS, SpeedChart, TeamSpeeds, Tile, Tiles, TileValue
 from rallysdk.report.match.playlist import Playlist
 from rallysdk.sports.scoring import TEAMS
+from rallysdk.statistics.definitions import IS_SERVE
+from rallysdk.statistics.display_names import stroke_name
 from rallysdk.statistics.match import MatchStatistics, in_set
 from rallysdk.statistics.per_frame import tracking
-from rallysdk.statistics.terms import stroke_name
-from rallysdk.statistics.trials import IS_SERVE
 from rallysdk.timeline.timeline import Player, Timeline
 from rallysdk.units import Units, speed_unit
 

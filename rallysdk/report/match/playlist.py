@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from rallysdk.report import words
+from rallysdk import words
 from rallysdk.report.charts import Ids
+from rallysdk.statistics.display_names import stroke_name, team_names
 from rallysdk.statistics.match import MatchStatistics
-from rallysdk.statistics.terms import stroke_name, team_names
 from rallysdk.timeline.spans import padded
 from rallysdk.units import Units
 

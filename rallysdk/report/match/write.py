@@ -10,8 +10,6 @@ from urllib.parse import quote
 
 import msgspec
 
-from rallysdk.footage.clips import PlayableCopy, write_playable
-from rallysdk.footage.cutting import Progress, locate
 from rallysdk.output import Output, check_not_input
 from rallysdk.report.files import ReportFiles
 from rallysdk.report.match.content import match_report
@@ -21,6 +19,8 @@ from rallysdk.timeline.spans import rally_spans
 from rallysdk.timeline.timeline import Timeline
 from rallysdk.typesetting import typeset_pdf
 from rallysdk.units import Units, speed_unit
+from rallysdk.video_export.clips import PlayableCopy, write_playable
+from rallysdk.video_export.cutting import Progress, locate
 
 
 def write_report(

@@ -6,14 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from rallysdk.report import words
+from rallysdk import words
 from rallysdk.report.charts import TrendChart
 from rallysdk.report.season.scouting import ScoutingTopic, scouting_topics
 from rallysdk.report.season.trends import ENDED, SMOOTHED_MATCHES, Metric, metrics, trend, when
-from rallysdk.statistics.findings import MIN_TRIALS
+from rallysdk.statistics.display_names import team_names
+from rallysdk.statistics.findings import MIN_SAMPLES
 from rallysdk.statistics.profile import PlayerProfile
 from rallysdk.statistics.season import Appearance, SeasonMatch
-from rallysdk.statistics.terms import team_names
 from rallysdk.units import Units
 
 MOST_PAGES = 40
@@ -113,7 +113,7 @@ def season_report(
         unnamed = sum(len(match.named) < len(match.about.players) for match in own)
         note = words.joined(
             any(column.basis == ENDED for column in columns) and f"Winners and errors are shares of the {ENDED}.",
-            any("–" in row.cells for row in players) and f"A figure needs {MIN_TRIALS} points or shots, or is a dash.",
+            any("–" in row.cells for row in players) and f"A figure needs {MIN_SAMPLES} points or shots, or is a dash.",
             unnamed
             and f"Players without a name, in {_matches(unnamed)}, are not followed: name them with rally review.",
             not all(row.page for row in players) and "Those who played most have a page; --player gives anyone’s.",

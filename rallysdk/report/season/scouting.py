@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from rallysdk.report import labels, words
+from rallysdk import words
+from rallysdk.report import labels
 from rallysdk.report.charts import ALL_SETS, Bar, BarChart, CourtMap, HalfCourt, HeatCell, PlayerMap
-from rallysdk.statistics.findings import MIN_TRIALS
+from rallysdk.statistics.findings import MIN_SAMPLES
 from rallysdk.statistics.profile import OPPONENTS, OWN, PARTNER, PlayerProfile
 
 MIN_SHOWN = 20
@@ -35,7 +36,7 @@ def scouting_topics(profile: PlayerProfile) -> list[ScoutingTopic]:
 
 def _shares(profile: PlayerProfile, charts: Mapping[str, Mapping[str, str]], note: str = "") -> Iterator[BarChart]:
     for title, rows in charts.items():
-        shares = [(label, profile.count(OWN, name), profile.trial_count(name)) for name, label in rows.items()]
+        shares = [(label, profile.count(OWN, name), profile.sample_size(name)) for name, label in rows.items()]
         if bars := [_bar(label, count, of) for label, count, of in shares if of >= MIN_SHOWN]:
             yield BarChart(title, bars, note)
 
@@ -47,7 +48,7 @@ def _serves(profile: PlayerProfile) -> Iterator[BarChart]:
             bars = []
             for name, label in labels.SERVE_ZONES.items():
                 won = these.filter(statistic=name)["won"]
-                more = f", won {words.percent(int(won.sum()) / won.count())}" if won.count() >= MIN_TRIALS else ""
+                more = f", won {words.percent(int(won.sum()) / won.count())}" if won.count() >= MIN_SAMPLES else ""
                 bars.append(_bar(label, len(won), len(these), more))
             yield BarChart(f"From the {side} court", bars, labels.placement_note(profile.sport, "serves"))
 

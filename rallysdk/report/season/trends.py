@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cache, partial
 from math import ceil, floor
 
-from rallysdk.report import words
+from rallysdk import words
 from rallysdk.report.charts import Place, TrendChart
 from rallysdk.report.labels import OVERVIEW, SERVE
-from rallysdk.statistics.findings import MIN_TRIALS
+from rallysdk.statistics.display_names import stroke_name
+from rallysdk.statistics.findings import MIN_SAMPLES
 from rallysdk.statistics.season import Appearance, SeasonMatch, WeightedValue, fastest_stroke, pooled
-from rallysdk.statistics.terms import stroke_name
 from rallysdk.units import Units, speed_unit
 
 SIZE = 300, 90
@@ -37,9 +37,9 @@ class Metric:
         return pooled([self.read(appearance) for appearance in appearances])
 
     def write(self, appearances: Sequence[Appearance]) -> str:
-        """A dash if it rests on too few trials."""
-        value, trials = self.over(appearances)
-        if trials < MIN_TRIALS:
+        """A dash if it rests on too few samples."""
+        value, samples = self.over(appearances)
+        if samples < MIN_SAMPLES:
             return "–"
         return words.percent(value) if self.unit == "%" else words.number(value * self.scale, self.unit)
 
@@ -66,8 +66,8 @@ def when(match: SeasonMatch) -> str:
 
 
 def trend(metric: Metric, appearances: Sequence[Appearance]) -> TrendChart | None:
-    """None if there is too little play. A match with too few trials counts in the total, but has no dot."""
-    shown = [one for one in appearances if metric.read(one).weight >= MIN_TRIALS]
+    """None if there is too little play. A match with too few samples counts in the total, but has no dot."""
+    shown = [one for one in appearances if metric.read(one).weight >= MIN_SAMPLES]
     if len(shown) < 2:
         return None
     values = [metric.read(one).value * metric.scale for one in shown]

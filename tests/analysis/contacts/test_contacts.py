@@ -10,7 +10,7 @@ from rallysdk.geometry.view import CourtView
 from rallysdk.inference import Model
 from rallysdk.simulate.athletes import athletes
 from rallysdk.simulate.cameras import broadcast_camera
-from rallysdk.simulate.invented import invent_rally
+from rallysdk.simulate.repertoires import invent_rally
 from rallysdk.simulate.tracker import observe
 from rallysdk.sports import BADMINTON, TENNIS
 

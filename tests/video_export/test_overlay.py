@@ -10,13 +10,13 @@ from typer.testing import CliRunner
 import rallysdk
 from rallysdk.cli.commands import app
 from rallysdk.errors import OutputError
-from rallysdk.footage.annotations import AnnotationReader
-from rallysdk.footage.clips import write_overlay
-from rallysdk.footage.overlay import BALL, RING, TEAM_COLOURS, Overlay
 from rallysdk.geometry.camera import on_ground
 from rallysdk.simulate.timeline import simulated_timeline
 from rallysdk.typesetting import text_mask
 from rallysdk.video.reader import Video
+from rallysdk.video_export.annotations import AnnotationReader
+from rallysdk.video_export.clips import write_overlay
+from rallysdk.video_export.overlay import BALL, RING, TEAM_COLOURS, Overlay
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,7 @@ def labels(monkeypatch):
     """Every text that is drawn."""
     texts = []
     monkeypatch.setattr(
-        "rallysdk.footage.pen.text_mask", lambda text, size: texts.append(text) or text_mask(text, size)
+        "rallysdk.video_export.canvas.text_mask", lambda text, size: texts.append(text) or text_mask(text, size)
     )
     return texts
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 import av
 import numpy as np
 import pytest
-from made_up_footage import with_rallies
+from made_up_matches import with_rallies
 from made_up_videos import B_FRAMES, HLG, beeps, beeps_in, marked, number_of, numbered, write_video
 from playwright.sync_api import sync_playwright
 
 from rallysdk.errors import OutputError, QueryError, VideoError
-from rallysdk.footage.clips import write_clips, write_overlay, write_playable
-from rallysdk.footage.selection import Selection
 from rallysdk.output import Output
 from rallysdk.video.reader import Video
+from rallysdk.video_export.clips import write_clips, write_overlay, write_playable
+from rallysdk.video_export.selection import Selection
 
 RALLIES_S = ((2.5, 3.0), (9.5, 10.0))
 """Padded, they run from 1 s to 4.5 s and from 8 s to 11.5 s."""

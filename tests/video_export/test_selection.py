@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rallysdk.errors import QueryError
-from rallysdk.footage.selection import Selection, read_numbers
 from rallysdk.simulate.timeline import simulated_timeline
 from rallysdk.timeline.spans import LEAD_S, TAIL_S, Span, merged
+from rallysdk.video_export.selection import Selection, read_numbers
 
 
 @pytest.fixture(scope="module")

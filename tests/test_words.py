@@ -1,6 +1,6 @@
 import pytest
 
-from rallysdk.report.words import clock, counted, day, duration, number, percent
+from rallysdk.words import clock, counted, day, duration, number, percent
 
 
 @pytest.mark.parametrize(

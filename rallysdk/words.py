@@ -2,7 +2,6 @@
 
 import datetime
 
-from rallysdk.statistics import terms
 from rallysdk.units import Units, speed_unit
 
 UNKNOWN = "unknown"
@@ -24,7 +23,11 @@ def counted(count: int | None, singular: str, plural: str | None = None) -> str:
 
 
 def percent(share: float | None) -> str:
-    return UNKNOWN if share is None else terms.percent(share)
+    """A half goes up, as in the charts. Only all is 100%, and only none is 0%."""
+    if share is None:
+        return UNKNOWN
+    whole = int(round(100 * share, 9) + 0.5)
+    return f"{min(max(whole, 1), 99) if 0 < share < 1 else whole}%"
 
 
 def day(iso_date: str) -> str:

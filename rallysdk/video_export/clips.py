@@ -8,14 +8,14 @@ from pathlib import Path
 import msgspec
 
 from rallysdk.errors import OutputError, QueryError
-from rallysdk.footage.cutting import Cutter, Piece, Progress
-from rallysdk.footage.overlay import Overlay
-from rallysdk.footage.selection import Clip, Selection
 from rallysdk.output import Output
 from rallysdk.timeline.spans import Span, merged, rally_spans
 from rallysdk.timeline.timeline import Timeline
 from rallysdk.units import Units
 from rallysdk.video.suffixes import VIDEO_SUFFIXES
+from rallysdk.video_export.cutting import Cutter, Piece, Progress
+from rallysdk.video_export.overlay import Overlay
+from rallysdk.video_export.selection import Clip, Selection
 
 
 def write_clips(

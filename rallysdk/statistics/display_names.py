@@ -1,16 +1,10 @@
-"""A sport's own words, and how a share is written."""
+"""What teams, sets and strokes are called in reports and in the names of statistics."""
 
 from collections.abc import Sequence
 
 from rallysdk.sports import Sport
-from rallysdk.sports.scoring import TEAMS, Score
+from rallysdk.sports.scoring import TEAMS
 from rallysdk.timeline.timeline import Player
-
-
-def percent(share: float) -> str:
-    """A half goes up, as in the charts. Only all is 100%, and only none is 0%."""
-    whole = int(round(100 * share, 9) + 0.5)
-    return f"{min(max(whole, 1), 99) if 0 < share < 1 else whole}%"
 
 
 def team_names(players: Sequence[Player]) -> dict[str, str]:
@@ -20,7 +14,7 @@ def team_names(players: Sequence[Player]) -> dict[str, str]:
 
 def set_name(sport: Sport) -> str:
     """Where no games are served out, the largest part of a match is itself called a game."""
-    return "game" if sport.scoring.formats[0].is_break_point(Score()) is None else "set"
+    return "set" if sport.scoring.formats[0].has_games else "game"
 
 
 def stroke_name(stroke: str) -> str:

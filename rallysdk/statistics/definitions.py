@@ -1,6 +1,6 @@
 """The points and shots behind every statistic that is a count. Totals, findings and playlists all start here.
 
-A trial is one point or shot that either counts towards a statistic or does not: a first serve that went in, or missed.
+A sample is one point or shot that either counts towards a statistic or does not: a first serve that went in, or missed.
 """
 
 from collections.abc import Mapping, Sequence
@@ -8,13 +8,13 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from rallysdk.sports import Sport
+from rallysdk.statistics.display_names import stroke_key, team_names
 from rallysdk.statistics.per_frame import from_own_end
-from rallysdk.statistics.terms import stroke_key, team_names
 from rallysdk.timeline.table import Column, Table
 from rallysdk.timeline.timeline import Player
 
-TRIALS = Table(
-    "trials",
+SAMPLES = Table(
+    "samples",
     "a point or a shot of which it is known whether it counts towards a statistic",
     {
         "statistic": Column(pl.String, "Its name"),
@@ -23,7 +23,7 @@ TRIALS = Table(
         "team": Column(pl.String, "The end where they start"),
         "set": Column(pl.Int32, "The set, if known"),
         "point": Column(pl.Int32, "The point"),
-        "hit_frame": Column(pl.Int32, "The shot; null if the trial is a whole point"),
+        "hit_frame": Column(pl.Int32, "The shot; null if the sample is a whole point"),
         "doubtful": Column(pl.Boolean, "Whether the point's winner is in doubt"),
         "passed": Column(pl.Boolean, "Whether it counts"),
     },
@@ -79,8 +79,8 @@ def played_shots(points: pl.DataFrame, shots: pl.DataFrame, rallies: pl.DataFram
     )
 
 
-def list_trials(points: pl.DataFrame, played: pl.DataFrame, players: Sequence[Player], sport: Sport) -> pl.DataFrame:
-    """`TRIALS`, from the points and the `played_shots`."""
+def list_samples(points: pl.DataFrame, played: pl.DataFrame, players: Sequence[Player], sport: Sport) -> pl.DataFrame:
+    """`SAMPLES`, from the points and the `played_shots`."""
     teams = team_names(players)
     team_of = {player.name: player.starts for player in players} | {name: team for team, name in teams.items()}
     parts = serving(points, sport), winning(points, teams, sport), endings(played, sport), placement(played, sport)
@@ -90,11 +90,11 @@ def list_trials(points: pl.DataFrame, played: pl.DataFrame, players: Sequence[Pl
 def serving(points: pl.DataFrame, sport: Sport) -> pl.DataFrame:
     """For each server. A point lost to a double fault counts as a second serve."""
     served = points.with_columns(player="server", won=pl.col("winner_team") == pl.col("server_team"))
-    won = as_trials(served, "%", service_points_won=_WON)
+    won = as_samples(served, "%", service_points_won=_WON)
     if sport.serve_attempts == 1:
         return won
     first = pl.col("serve_number") == 1
-    shares = as_trials(
+    shares = as_samples(
         served,
         "%",
         first_serves_in=first,
@@ -102,7 +102,7 @@ def serving(points: pl.DataFrame, sport: Sport) -> pl.DataFrame:
         second_serve_won=pl.when(~first).then(_WON),
     )
     return pl.concat(
-        [won, shares, as_trials(served, "count", aces=_ENDING == "ace", double_faults=_ENDING == "double_fault")]
+        [won, shares, as_samples(served, "count", aces=_ENDING == "ace", double_faults=_ENDING == "double_fault")]
     )
 
 
@@ -115,7 +115,7 @@ def winning(points: pl.DataFrame, teams: Mapping[str, str], sport: Sport) -> pl.
         for team, name in teams.items()
     )
     serves, breaks, length = pl.col("serves"), pl.col("break_point"), rally_length(sport)
-    return as_trials(
+    return as_samples(
         sides,
         "%",
         points_won=_WON,
@@ -135,9 +135,9 @@ def endings(played: pl.DataFrame, sport: Sport) -> pl.DataFrame:
     kinds = {"winners": _ENDING.is_in(won), "errors": _ENDING.is_in(["out", "net"])}
     parts = {f"{kind}_{name}": test & group for kind, test in kinds.items() for name, group in groups.items()}
     last = played.drop_nulls("ending")
-    totals = as_trials(last, "count", **kinds, errors_out=_ENDING == "out", errors_net=_ENDING == "net")
+    totals = as_samples(last, "count", **kinds, errors_out=_ENDING == "out", errors_net=_ENDING == "net")
     return pl.concat(
-        [totals, as_trials(last, "count", **parts).filter(pl.col("passed").any().over("statistic", "player"))]
+        [totals, as_samples(last, "count", **parts).filter(pl.col("passed").any().over("statistic", "player"))]
     )
 
 
@@ -146,7 +146,7 @@ def placement(played: pl.DataFrame, sport: Sport) -> pl.DataFrame:
     seen = pl.col("end_kind") == "bounce" if sport.ball.plays_on_after_bounce else pl.lit(True)
     across = pl.when(IS_SERVE, seen).then(pl.col("end_x_m").abs() * 3 // sport.court.singles_half_width_m)
     depth, direction = (pl.when(~IS_SERVE).then(column) for column in ("depth", "direction"))
-    return as_trials(
+    return as_samples(
         played.filter(IS_GOOD),
         "%",
         serves_t=across == 0,
@@ -169,9 +169,9 @@ def rally_length(sport: Sport) -> pl.Expr:
     )
 
 
-def as_trials(rows: pl.DataFrame, unit: str, **tests: pl.Expr) -> pl.DataFrame:
-    """The `TRIALS` of each row for which a test is not null. Rows whose `player` is unknown have none."""
-    kept = [name for name in TRIALS.columns if name in rows.columns]
+def as_samples(rows: pl.DataFrame, unit: str, **tests: pl.Expr) -> pl.DataFrame:
+    """The `SAMPLES` of each row for which a test is not null. Rows whose `player` is unknown have none."""
+    kept = [name for name in SAMPLES.columns if name in rows.columns]
     known = rows.drop_nulls("player") if "player" in kept else rows
-    trials = known.select(*kept, **tests).unpivot(index=kept, variable_name="statistic", value_name="passed")
-    return TRIALS.conform(trials.drop_nulls("passed").with_columns(unit=pl.lit(unit)))
+    samples = known.select(*kept, **tests).unpivot(index=kept, variable_name="statistic", value_name="passed")
+    return SAMPLES.conform(samples.drop_nulls("passed").with_columns(unit=pl.lit(unit)))

@@ -15,7 +15,7 @@ _FINE = 4
 
 
 @dataclass(frozen=True)
-class Pen:
+class Canvas:
     picture: Picture
     unit_px: float
 

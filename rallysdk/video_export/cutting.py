@@ -18,7 +18,7 @@ from rallysdk.video.reader import SIMULATED_TAG, Video
 from rallysdk.video.sound import Sound
 from rallysdk.video.writer import writing_video
 
-FOOTAGE_TAG = "Cut by rallysdk"
+EXPORTED_TAG = "Cut by rallysdk"
 MAX_SIZE_PX = (1920, 1080)
 """The longer side and the shorter."""
 
@@ -67,7 +67,7 @@ class Cutter:
         return sorted(pieces, key=lambda piece: piece.start_s)
 
     def _cut_in_one_pass(self, parts: list[tuple[Output, Span]], paint: Painter | None) -> list[Piece]:
-        tags = {"description": FOOTAGE_TAG} | ({"comment": SIMULATED_TAG} if self._source.simulated else {})
+        tags = {"description": EXPORTED_TAG} | ({"comment": SIMULATED_TAG} if self._source.simulated else {})
         written: list[Piece] = []
         with (
             Sound(*self._paths) as sound,
@@ -125,7 +125,7 @@ def _passes(parts: Sequence[tuple[Output, Span]]) -> list[list[tuple[Output, Spa
     return runs
 
 
-def is_footage(path: Path) -> bool:
+def is_exported(path: Path) -> bool:
     """Whether a `Cutter` wrote it. Raises `VideoError` if it is no video."""
     with main_video(path) as stream:
-        return stream.container.metadata.get("description") == FOOTAGE_TAG
+        return stream.container.metadata.get("description") == EXPORTED_TAG

@@ -11,7 +11,7 @@ import polars as pl
 
 from rallysdk.errors import QueryError
 from rallysdk.sports import SPORTS
-from rallysdk.statistics.trials import played_shots
+from rallysdk.statistics.definitions import played_shots
 from rallysdk.timeline.spans import Span, padded
 from rallysdk.timeline.timeline import Timeline
 

@@ -1,8 +1,8 @@
 import pytest
 
 from rallysdk.sports import BADMINTON, TENNIS
+from rallysdk.statistics.definitions import endings, placement, played_shots
 from rallysdk.statistics.match import totals
-from rallysdk.statistics.trials import endings, placement, played_shots
 from rallysdk.timeline.points import POINTS
 from rallysdk.timeline.schemas import RALLIES, SHOTS
 
@@ -57,14 +57,14 @@ def test_outcomes(shots, point, outcomes):
 
 
 def test_a_net_shot_that_goes_out_is_not_an_error_into_the_net():
-    trials = endings(played({"stroke": "net", "call": "out"}, ending="out", ended_by="Ana"), BADMINTON)
-    counts = dict(totals(trials)["statistic", "count"].rows())
+    samples = endings(played({"stroke": "net", "call": "out"}, ending="out", ended_by="Ana"), BADMINTON)
+    counts = dict(totals(samples)["statistic", "count"].rows())
     assert counts == {"winners": 0, "errors": 1, "errors_out": 1, "errors_net": 0, "errors_net_shot": 1}
 
 
 def test_an_unreturned_badminton_serve_is_a_winner():
-    trials = endings(played({"stroke": "serve", "call": "in"}, ending="ace", ended_by="Ana"), BADMINTON)
-    assert trials.filter("passed")["statistic"].to_list() == ["winners", "winners_serve"]
+    samples = endings(played({"stroke": "serve", "call": "in"}, ending="ace", ended_by="Ana"), BADMINTON)
+    assert samples.filter("passed")["statistic"].to_list() == ["winners", "winners_serve"]
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from rallysdk.export.markup import leaves, write_xml
-from rallysdk.statistics.terms import team_names
+from rallysdk.statistics.display_names import team_names
 from rallysdk.timeline.spans import LEAD_S, TAIL_S
 from rallysdk.timeline.timeline import Timeline
 
