@@ -1,4 +1,4 @@
-"""Numbers and codes as a coach reads them. None always comes out as `unknown`."""
+"""Numbers and codes as a coach reads them. None comes out as `unknown`."""
 
 import datetime
 
@@ -43,10 +43,8 @@ def joined(*parts: object, by: str = " ") -> str:
     return by.join(str(part) for part in parts if part)
 
 
-def clock(time_s: float | None) -> str:
+def clock(time_s: float) -> str:
     """A moment as a video player shows it."""
-    if time_s is None:
-        return UNKNOWN
     minutes, seconds = divmod(int(max(time_s, 0)), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02}:{seconds:02}" if hours else f"{minutes}:{seconds:02}"

@@ -31,4 +31,4 @@ def test_wording(text, expected):
 
 
 def test_null_is_unknown():
-    assert {number(None, "m"), counted(None, "shot"), percent(None), clock(None), duration(None)} == {"unknown"}
+    assert {number(None, "m"), counted(None, "shot"), percent(None), duration(None)} == {"unknown"}

@@ -4,7 +4,7 @@ import polars as pl
 
 from rallysdk.geometry.view import GOOD_OFF_AXIS_DEG, MAX_OFF_AXIS_DEG, off_axis_deg
 from rallysdk.sports import SPORTS
-from rallysdk.statistics.per_frame import tracking
+from rallysdk.statistics.per_frame import tracked_share
 from rallysdk.timeline.timeline import Timeline
 
 LOW_COVERAGE = 0.4
@@ -52,7 +52,7 @@ def _of_position(timeline: Timeline) -> list[str]:
 
 
 def _of_tracking(timeline: Timeline, sport: str) -> list[str]:
-    name, share = SPORTS[sport].ball_name, tracking(timeline.frames, timeline.rallies).share
+    name, (share, _) = SPORTS[sport].ball_name, tracked_share(timeline.frames, timeline.rallies)
     if share is None:
         return [f"No play was found: the {name} was not seen going back and forth."]
     if share < LOW_COVERAGE:

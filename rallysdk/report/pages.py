@@ -19,7 +19,7 @@ def environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for write in (words.number, words.counted, words.percent, words.clock, words.duration, words.day):
+    for write in (words.number, words.counted, words.duration, words.day):
         pages.filters[write.__name__] = write
     pages.globals["asset"] = asset
     pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}

@@ -13,7 +13,7 @@ import polars as pl
 
 from rallysdk.arrays import Floats
 from rallysdk.sports import SPORTS
-from rallysdk.sports.skeleton import BODY, BONES
+from rallysdk.sports.skeleton import BODY, BONES, MIN_JOINT_SCORE
 from rallysdk.timeline.schemas import BOX, CAMERA
 from rallysdk.timeline.spans import Span
 from rallysdk.timeline.timeline import Chapter, Timeline
@@ -22,7 +22,6 @@ from rallysdk.video_export.clips import PlayableCopy
 SAMPLE_S = 0.1
 """Players are stored this often, and wherever a pose was measured. The page moves them evenly in between."""
 MAX_PACK_S, READ_AT_ONCE_S = 120.0, 300.0
-MIN_JOINT_SCORE = 0.3
 _MISSING = -99_999
 
 

@@ -13,3 +13,5 @@ BONES = (
     *((JOINTS.index(f"left_{joint}"), JOINTS.index(f"right_{joint}")) for joint in ("shoulder", "hip")),
 )
 """The pairs of joints, by index, that a stick figure joins."""
+MIN_JOINT_SCORE = 0.3
+"""A stick figure leaves out the joints that score less."""

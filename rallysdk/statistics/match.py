@@ -86,7 +86,7 @@ def totals(samples: pl.DataFrame) -> pl.DataFrame:
 
 
 def timing(points: pl.DataFrame, sport: Sport) -> pl.DataFrame:
-    """The length and pace of the points. A point's time moved from its last serve. An edited video has no rest."""
+    """The length and pace of the points. A point's time runs from its last serve. An edited video has no rest."""
     seen = points.sort("point").with_columns(
         length=rally_length(sport),
         rally_s=pl.col("end_s") - pl.col("serve_s"),

@@ -1,7 +1,6 @@
 """What the per-frame tables say about each rally. What was not measured is null or has no row, never 0."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import polars as pl
 
@@ -10,30 +9,15 @@ TOP_SPEED_M_S = 12.0
 _RALLIES_AT_ONCE = 40
 
 
-@dataclass(frozen=True)
-class TrackedFrames:
-    """Counts of the frames inside rallies."""
-
-    frames: int
-    measured: int
-    inferred: int
-
-    @property
-    def share(self) -> float | None:
-        return (self.measured + self.inferred) / self.frames if self.frames else None
-
-
-def tracking(frames: pl.LazyFrame, rallies: pl.LazyFrame) -> TrackedFrames:
-    """In how many of the rallies' frames the ball has a position."""
-    source = pl.col("ball_source")
-    counts = _during(rallies, frames.select("frame", "ball_source")).select(
-        frames=pl.len(), measured=(source == "measured").sum(), inferred=(source == "inferred").sum()
-    )
-    return TrackedFrames(**counts.collect(engine="streaming").row(0, named=True))
+def tracked_share(frames: pl.LazyFrame, rallies: pl.LazyFrame) -> tuple[float | None, int]:
+    """The share of the rallies' frames in which the ball has a position, and how many frames they have."""
+    counts = _during(rallies, frames.select("frame", "ball_source")).select(pl.count("ball_source"), pl.len())
+    tracked, count = counts.collect(engine="streaming").row(0)
+    return tracked / count if count else None, count
 
 
 def distances(players: pl.LazyFrame, frames: pl.LazyFrame, rallies: pl.LazyFrame) -> pl.DataFrame:
-    """Each player's `distance_m` in each `rally` in which they were seen, over the `followed_s`.
+    """Each player's `distance_m` in each `rally` in which they were seen.
 
     A path ends with the rally, at a frame without a position, and at a change of ends. Between its first and last
     point it is averaged over `SMOOTHING_S`, since jitter would count as running. A step above `TOP_SPEED_M_S` is a
@@ -44,7 +28,7 @@ def distances(players: pl.LazyFrame, frames: pl.LazyFrame, rallies: pl.LazyFrame
         _steps(positions.join(time.filter(span), on="frame"))
         .filter(pl.col("step_s") > 0, pl.col("step_m") <= TOP_SPEED_M_S * pl.col("step_s"))
         .group_by("player", "rally")
-        .agg(distance_m=pl.col("step_m").sum(), followed_s=pl.col("step_s").sum())
+        .agg(distance_m=pl.sum("step_m"))
         .collect()
         for positions, span in _positions(players, rallies)
     )

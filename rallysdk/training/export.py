@@ -15,7 +15,7 @@ from rallysdk.inference import GREY
 
 
 def centred(planes: Tensor) -> Tensor:
-    """For export: bytes less `GREY`, in the one step that an quantized model can leave out."""
+    """For export: bytes less `GREY`, in the one step that a quantized model can leave out."""
     inputs = planes, torch.tensor(1.0), torch.tensor(GREY, dtype=torch.uint8)
     return torch.onnx.ops.symbolic("DequantizeLinear", inputs, dtype=torch.float32, shape=planes.shape)
 

@@ -5,7 +5,7 @@ import numpy as np
 from rallysdk.arrays import Floats, Picture
 from rallysdk.geometry.camera import on_ground, scale_to_720p
 from rallysdk.sports import SPORTS, Court
-from rallysdk.sports.skeleton import BONES
+from rallysdk.sports.skeleton import BONES, MIN_JOINT_SCORE
 from rallysdk.timeline.timeline import Timeline
 from rallysdk.units import Units, speed_unit
 from rallysdk.video_export.annotations import AnnotationReader, Annotations, DrawnEvent, DrawnPlayer
@@ -14,7 +14,6 @@ from rallysdk.video_export.canvas import WHITE, Canvas, Colour
 TEAM_COLOURS = {"near": (95, 165, 255), "far": (255, 160, 77)}
 BALL, FAULT, COURT, MINI_LINES = (244, 249, 90), (255, 122, 184), (159, 243, 228), (140, 152, 172)
 EVENT_S = 0.7
-MIN_JOINT_SCORE = 0.3
 MARGIN, MINI_HEIGHT, RING = 16, 220, 8
 
 

@@ -27,7 +27,7 @@ def table(*walks):
 
 
 def test_without_play_nothing_is_measured():
-    assert statistics.tracking(clock([0.0]), rallies()).share is None
+    assert statistics.tracked_share(clock([0.0]), rallies()) == (None, 0)
     standing = table(walk({0: 1.0, 1: 2.0}))
     assert statistics.distances(standing, clock([0.0, 1.0]), rallies()).is_empty()
     assert statistics.coverage(standing, rallies(), cell_m=1).is_empty()
@@ -36,27 +36,26 @@ def test_without_play_nothing_is_measured():
 def test_tracking_counts_only_frames_in_rallies():
     sources = ["measured", "measured", "inferred", None, "measured", None]
     frames = FRAMES.from_rows({"frame": n, "ball_source": source} for n, source in enumerate(sources)).lazy()
-    tracking = statistics.tracking(frames, spanning((1, 4)))
-    assert (tracking, tracking.share) == (statistics.TrackedFrames(frames=4, measured=2, inferred=1), 0.75)
+    assert statistics.tracked_share(frames, spanning((1, 4))) == (0.75, 4)
 
 
 @pytest.mark.parametrize(
-    ("walks", "spans", "metres", "seconds"),
+    ("walks", "spans", "metres"),
     [
-        pytest.param([walk({0: 0.0, 1: 2.0, 2: 0.0})], [(0, 2)], 4, 2, id="there-and-back"),
-        pytest.param([walk({0: 0.0}), walk({1: 3.0}, y_m=-1.0)], [(0, 1)], 5, 1, id="diagonal"),
-        pytest.param([walk({0: 1.0, 1: 1.0})], [(0, 1)], 0, 1, id="standing-still"),
-        pytest.param([walk({0: 0.0, 1: 1.0, 3: 5.0, 4: 6.0})], [(0, 4)], 2, 2, id="out-of-view"),
-        pytest.param([walk({0: 0.0, 1: 1.0, 2: None, 3: 5.0, 4: 6.0})], [(0, 4)], 2, 2, id="position-unknown"),
-        pytest.param([walk({0: 0.0, 1: 1.0, 2: 3.0, 3: 5.0, 4: 6.0})], [(0, 1), (3, 4)], 2, 2, id="between-rallies"),
-        pytest.param([walk({0: 0.0, 1: 1.0, 2: 5.0, 3: 6.0})], [(0, 1), (2, 3)], 2, 2, id="rallies-back-to-back"),
-        pytest.param([walk({0: 0.0, 1: 1.0}), walk({2: 1.0}, side="far", y_m=2.0)], [(0, 2)], 1, 1, id="other-end"),
-        pytest.param([walk({0: -8.0, 1: -7.0, 2: 8.0})], [(0, 2)], 1, 1, id="faster-than-any-sprinter"),
+        pytest.param([walk({0: 0.0, 1: 2.0, 2: 0.0})], [(0, 2)], 4, id="there-and-back"),
+        pytest.param([walk({0: 0.0}), walk({1: 3.0}, y_m=-1.0)], [(0, 1)], 5, id="diagonal"),
+        pytest.param([walk({0: 1.0, 1: 1.0})], [(0, 1)], 0, id="standing-still"),
+        pytest.param([walk({0: 0.0, 1: 1.0, 3: 5.0, 4: 6.0})], [(0, 4)], 2, id="out-of-view"),
+        pytest.param([walk({0: 0.0, 1: 1.0, 2: None, 3: 5.0, 4: 6.0})], [(0, 4)], 2, id="position-unknown"),
+        pytest.param([walk({0: 0.0, 1: 1.0, 2: 3.0, 3: 5.0, 4: 6.0})], [(0, 1), (3, 4)], 2, id="between-rallies"),
+        pytest.param([walk({0: 0.0, 1: 1.0, 2: 5.0, 3: 6.0})], [(0, 1), (2, 3)], 2, id="rallies-back-to-back"),
+        pytest.param([walk({0: 0.0, 1: 1.0}), walk({2: 1.0}, side="far", y_m=2.0)], [(0, 2)], 1, id="other-end"),
+        pytest.param([walk({0: -8.0, 1: -7.0, 2: 8.0})], [(0, 2)], 1, id="faster-than-any-sprinter"),
     ],
 )
-def test_distance_at_a_frame_a_second(walks, spans, metres, seconds):
+def test_distance_at_a_frame_a_second(walks, spans, metres):
     moved = statistics.distances(table(*walks), clock(map(float, range(5))), spanning(*spans))
-    assert moved.select("distance_m", "followed_s").sum().rows() == [(metres, seconds)]
+    assert moved["distance_m"].sum() == metres and not moved.is_empty()
 
 
 @pytest.mark.parametrize("fps", [25, 60])
@@ -71,7 +70,7 @@ def test_a_long_match_adds_up_for_each_player():
     ana, mei = walk({n: n % 2 * 3.0 for n in range(200)}), walk({0: 0.0, 1: 1.0}, player="Mei")
     players, played = table(ana, mei), spanning(*((n, n + 1) for n in range(0, 200, 2)))
     moved = statistics.distances(players, clock(map(float, range(200))), played)
-    assert moved.rows() == [*(("Ana", rally, 3, 1) for rally in range(1, 101)), ("Mei", 1, 1, 1)]
+    assert moved.rows() == [*(("Ana", rally, 3) for rally in range(1, 101)), ("Mei", 1, 1)]
     assert statistics.coverage(players, played, cell_m=1)["frames"].sum() == 202
 
 

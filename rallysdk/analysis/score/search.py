@@ -32,7 +32,7 @@ STILL_MISNAMED = 0.95
 RALLIES_AN_END = 25
 """Names that keep their ends through more rallies than this say nothing: the kits may be alike."""
 WARM_UP_ENDS = 0.05
-RULED_WARM_UP = 1e-6
+CORRECTED_WARM_UP = 1e-6
 PLAYS_ON = 0.01
 """The probability of more points once the match is over. The first one sets `FAULTED`, so that only it pays."""
 STOPS_BETWEEN_SETS, STOPS_IN_A_SET = 0.1, 0.005
@@ -169,7 +169,7 @@ class ScoreSearch:
         if rally.corrected is None:
             weights[RallyResult.OTHER] += unscored
         else:  # it keeps its result outside the match too, but is hardly part of a warm-up
-            weights[rally.corrected] += unscored * np.where(over, 1, RULED_WARM_UP)
+            weights[rally.corrected] += unscored * np.where(over, 1, CORRECTED_WARM_UP)
         targets = np.vstack([FLAGS * features["after"].T, same | FAULTED, same, same | (FAULTED * plays_on)])
         targets[RallyResult.FAULT, states == WARM_UP] = WARM_UP
         return targets + MISNAMED * misnamed, weights

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import chain, pairwise, takewhile
-from typing import Any
 
 import polars as pl
 
@@ -13,14 +12,47 @@ from rallysdk.analysis.score.search import Step
 from rallysdk.sports import Sport
 from rallysdk.sports.scoring import LOVE, TEAMS, Start, only_format
 from rallysdk.sports.scoring.score import plus
-from rallysdk.timeline.points import POINTS, RALLY_SCORING
+from rallysdk.timeline.points import POINTS
 from rallysdk.timeline.timeline import Player
 
-Row = dict[str, Any]
-"""Some of the columns of a row of `POINTS`, or of `RALLY_SCORING`."""
 SURE_OF_A_SET = 0.98
 _ROLES = dict(zip(RallyResult, ("point", "point", "fault", "let", "other"), strict=True))
-_RALLY_COLUMNS = {"rally": pl.Int32, "winner": pl.String} | {name: c.dtype for name, c in RALLY_SCORING.items()}
+_ROLE_COLUMNS = {"rally": pl.Int32, "point": pl.Int32, "role": pl.String}
+
+
+@dataclass(slots=True)
+class Point:
+    """A row of `POINTS`, which says what the fields mean."""
+
+    point: int | None = None
+    rally: int | None = None
+    start_frame: int | None = None
+    end_frame: int | None = None
+    start_s: float | None = None
+    serve_s: float | None = None
+    end_s: float | None = None
+    set: int | None = None
+    server: str | None = None
+    server_team: str | None = None
+    service_court: str | None = None
+    serve_number: int | None = None
+    shots: int | None = None
+    ending: str | None = None
+    ended_by: str | None = None
+    winner: str | None = None
+    winner_team: str | None = None
+    winner_corrected: bool = False
+    confidence: float = 0
+    doubtful: bool = True
+    break_point: bool | None = None
+    near_sets: int | None = None
+    far_sets: int | None = None
+    near_games: int | None = None
+    far_games: int | None = None
+    near_points: int | None = None
+    far_points: int | None = None
+    score: str | None = None
+    score_corrected: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,33 +86,24 @@ def score_match(
     merged = merge_rallies(shots, rallies, events, teams, sport, winners)
     parts = list(_parts(merged, starts, scores, score_given=score is not None))
     decoded, given = parts[-1], scores[max(scores)] if scores else starts
-    points, roles, attempts = list[Row](), list[Row](), list[Step]()
+    points, attempts, numbers = list[Point](), list[Step](), dict[Step, int]()
     score_corrected = False
-    for step, tally in chain(*(zip(part.steps, _score_columns(part), strict=True) for part in parts)):
+    for step, point in chain(*(zip(part.steps, _with_scores(part), strict=True) for part in parts)):
         score_corrected |= bool(step.rally and any(piece.rally in scores for piece in step.rally.pieces))
         if step.result in (RallyResult.FAULT, RallyResult.LET):
             attempts.append(step)
-        elif step.result == RallyResult.OTHER:
-            roles += _roles(step, {})
-        else:
+        elif step.result != RallyResult.OTHER:
             own = [attempt for attempt in attempts if step.before or _same_serve(attempt.rally, step.rally)]
-            marks = {"point": len(points) + 1, "score_corrected": score_corrected}
-            points.append(marks | _point(step, own, teams, sport) | tally)
-            roles += [row for earlier in attempts for row in _roles(earlier, points[-1] if earlier in own else {})]
-            roles += _roles(step, points[-1])
+            point.point, point.score_corrected = len(points) + 1, score_corrected
+            _add_play(point, step, own, teams, sport)
+            points.append(point)
+            numbers |= dict.fromkeys([*own, step], point.point)
             attempts, score_corrected = [], False
-    roles += [row for attempt in attempts for row in _roles(attempt, {})]
-
-    added = pl.DataFrame(roles, schema=_RALLY_COLUMNS)
-    completed = rallies.drop(added.columns[1:], strict=False).join(added, on="rally", how="left", maintain_order="left")
-    table = POINTS.from_rows(points).with_columns(match_id=pl.lit(rallies["match_id"].first(), pl.String))
+    table = POINTS.from_rows(map(asdict, points)).with_columns(match_id=pl.lit(rallies["match_id"].first(), pl.String))
+    steps = [step for part in parts for step in part.steps]
     rules = only_format(given) or decoded.format
-    return Scored(
-        completed.select(*dict.fromkeys([*rallies.columns, *added.columns])),
-        table,
-        rules.name if rules else None,
-        _warnings(decoded, table),
-    )
+    name = rules.name if rules else None
+    return Scored(_with_roles(rallies, steps, numbers, table), table, name, _warnings(decoded, table))
 
 
 def _parts(
@@ -106,16 +129,19 @@ def _same_serve(fault: MergedRally | None, rally: MergedRally | None) -> bool:
     )
 
 
-def _roles(step: Step, point: Row) -> list[Row]:
+def _with_roles(
+    rallies: pl.DataFrame, steps: Sequence[Step], numbers: Mapping[Step, int], points: pl.DataFrame
+) -> pl.DataFrame:
     """The winner goes on a point's last rally only, so that counting winners counts points."""
-    return [
-        {"rally": piece.rally, "role": _ROLES[step.result], "point": point.get("point")}
-        | ({name: point.get(name) for name in ("winner", "doubtful")} if piece.rally == point.get("rally") else {})
-        for piece in (step.rally.pieces if step.rally else [])
-    ]
+    roles = [(piece.rally, numbers.get(s), _ROLES[s.result]) for s in steps if s.rally for piece in s.rally.pieces]
+    winners = points["rally", "winner", "doubtful"]
+    added = pl.DataFrame(roles, _ROLE_COLUMNS, orient="row").join(winners, "rally", "left")
+    completed = rallies.drop(added.columns[1:], strict=False).join(added, "rally", "left", maintain_order="left")
+    return completed.select(*dict.fromkeys([*rallies.columns, "winner", *added.columns]))
 
 
-def _point(step: Step, attempts: Sequence[Step], teams: Mapping[str, str], sport: Sport) -> Row:
+def _add_play(point: Point, step: Step, attempts: Sequence[Step], teams: Mapping[str, str], sport: Sport) -> None:
+    """Who served and who won, when, and how. `attempts` are the point's faults and lets."""
     rally, before = step.rally, step.before
     swapped = before.score.swapped if before else bool(rally and rally.swapped)
     shots, served = (rally.shots, rally.served) if rally else ([], False)
@@ -126,9 +152,8 @@ def _point(step: Step, attempts: Sequence[Step], teams: Mapping[str, str], sport
         return next((shot.player for shot in seen if shot.player in names), names[0] if names else None)
 
     given = rally.corrected if rally and rally.winner_given else None
-    confidence, winning_end = (step.confidence, step.result) if given is None else (1.0, given)
-    point: Row = {"confidence": confidence, "doubtful": confidence < SURE}
-    point["winner_corrected"] = bool(rally and rally.corrected is not None)
+    point.confidence, winning_end = (step.confidence, step.result) if given is None else (1.0, given)
+    point.doubtful, point.winner_corrected = point.confidence < SURE, bool(rally and rally.corrected is not None)
     server = before.score.server if before else rally.first_end ^ swapped if rally and served else None
     if rally and served and server != rally.first_end ^ swapped:
         server = None  # the score and the serve that was seen disagree, and either may be wrong
@@ -137,35 +162,35 @@ def _point(step: Step, attempts: Sequence[Step], teams: Mapping[str, str], sport
         if right is None and rally and abs(rally.right - 0.5) >= SURE - 0.5:
             right = rally.right > 0.5
         named = len(teams) <= len(TEAMS) or served  # in doubles only the serve itself tells the partners apart
-        point |= {"server": member(server, shots[:1]) if named else None, "server_team": TEAMS[server]}
-        point["service_court"] = None if right is None else "right" if right else "left"
-    if before or confidence >= SURE:
-        point |= {"winner": member(step.result ^ swapped, shots[::-1]), "winner_team": TEAMS[step.result ^ swapped]}
+        point.server, point.server_team = member(server, shots[:1]) if named else None, TEAMS[server]
+        point.service_court = None if right is None else "right" if right else "left"
+    if before or not point.doubtful:
+        point.winner, point.winner_team = member(step.result ^ swapped, shots[::-1]), TEAMS[step.result ^ swapped]
     if faults or (rally and before) or sport.serve_attempts == 1:
-        point["serve_number"] = min(1 + faults, sport.serve_attempts)
-    if rally is None:
-        return point
-    first = next(attempt.rally for attempt in (*attempts, step) if attempt.rally).pieces[0]
-    point |= asdict(rally.pieces[-1]) | {"start_frame": first.start_frame, "start_s": first.start_s}
-    point |= {"shots": len(shots), "serve_s": rally.pieces[0].start_s}
-    if "winner" in point:
-        point |= _ending(rally, winning_end, sport)
-    return point
+        point.serve_number = min(1 + faults, sport.serve_attempts)
+    if rally:
+        first, last = next(attempt.rally for attempt in (*attempts, step) if attempt.rally).pieces[0], rally.pieces[-1]
+        point.start_frame, point.start_s, point.serve_s = first.start_frame, first.start_s, rally.pieces[0].start_s
+        point.rally, point.end_frame, point.end_s, point.shots = last.rally, last.end_frame, last.end_s, len(shots)
+        if point.winner_team:
+            point.ending, point.ended_by = _ending(rally, winning_end, sport)
+        if point.ending == "double_fault":
+            point.serve_number = sport.serve_attempts
 
 
-def _ending(rally: MergedRally, winning_end: int, sport: Sport) -> Row:
-    """Nothing unless what was seen agrees with who won."""
+def _ending(rally: MergedRally, winning_end: int, sport: Sport) -> tuple[str | None, str | None]:
+    """How it ended and whose shot that was; neither unless what was seen agrees with who won."""
     last, serve = rally.shots[-1], rally.shots[0]
     if rally.served and winning_end != rally.first_end and _was_fault(rally, winning_end, sport):
-        return {"ending": "double_fault", "ended_by": serve.player, "serve_number": sport.serve_attempts}
+        return "double_fault", serve.player
     won = last.side == TEAMS[winning_end]
     if won and len(rally.shots) > 1 and rally.shots[-2].call == "out":
         last, won = rally.shots[-2], False
     if won and (last.call == "in" or last.close):
-        return {"ending": "ace" if rally.served and last is serve else "winner", "ended_by": last.player}
+        return "ace" if rally.served and last is serve else "winner", last.player
     if not won and (last.call in ("out", "net") or last.close):
-        return {"ending": "net" if last.call == "net" else "out", "ended_by": last.player}
-    return {}
+        return "net" if last.call == "net" else "out", last.player
+    return None, None
 
 
 def _was_fault(rally: MergedRally, winning_end: int, sport: Sport) -> bool:
@@ -175,8 +200,8 @@ def _was_fault(rally: MergedRally, winning_end: int, sport: Sport) -> bool:
     return rally.corrected == RallyResult.FAULT or (missed and not rally.shots[-1].call_corrected)
 
 
-def _score_columns(decoded: DecodedScore) -> Iterator[Row]:
-    """The score columns for each step. Without the start, the points of a game count from when they are first
+def _with_scores(decoded: DecodedScore) -> Iterator[Point]:
+    """A row for each step, with only its score. Without the start, the points of a game count from when they are first
     sure, and the score of a set only while it is.
     """
     sets = decoded.start.sets if decoded.start else ()
@@ -184,7 +209,7 @@ def _score_columns(decoded: DecodedScore) -> Iterator[Row]:
     for index, step in enumerate(decoded.steps):
         counted = decoded.counted is None or index < decoded.counted
         if step.before is None or step.result > RallyResult.FAR_WINS or not counted:
-            yield {}
+            yield Point()
             continue
         rules, score = step.before
         if rules.has_games:
@@ -194,17 +219,20 @@ def _score_columns(decoded: DecodedScore) -> Iterator[Row]:
         games_known = whole or (points_known and step.games_prob >= SURE_OF_A_SET)
         score = score._replace(sets=sets) if whole else score
         after = rules.after(score, step.result ^ score.swapped)
-        known = {"sets": (score.sets_won, decoded.sets_known), "games": (score.games, games_known and rules.has_games)}
-        known["points"] = score.points, points_known
-        row: Row = {f"{t}_{unit}": pair[i] for unit, (pair, ok) in known.items() if ok for i, t in enumerate(TEAMS)}
+        point = Point()
+        if decoded.sets_known:
+            point.near_sets, point.far_sets = score.sets_won
+        if games_known and rules.has_games:
+            point.near_games, point.far_games = score.games
         if whole:
-            row["set"], sets = len(sets) + 1 if decoded.sets_known else None, after.sets
+            point.set, sets = len(sets) + 1 if decoded.sets_known else None, after.sets
         if points_known:
+            point.near_points, point.far_points = score.points
             if not whole:  # only the set in play is shown
                 rules = replace(rules, sets_before=plus(rules.sets_before, score.sets_won))
                 score, after = score._replace(sets=()), after._replace(sets=after.sets[len(score.sets) :])
-            row |= {"score": rules.write(after, games_known=games_known), "break_point": rules.is_break_point(score)}
-        yield row
+            point.score, point.break_point = rules.write(after, games_known=games_known), rules.is_break_point(score)
+        yield point
 
 
 def _starts_inside_a_game(decoded: DecodedScore) -> bool:

@@ -12,7 +12,7 @@ from rallysdk.sports.scoring import TEAMS
 from rallysdk.statistics.definitions import IS_SERVE
 from rallysdk.statistics.display_names import stroke_name
 from rallysdk.statistics.match import MatchStatistics, in_set
-from rallysdk.statistics.per_frame import tracking
+from rallysdk.statistics.per_frame import tracked_share
 from rallysdk.timeline.timeline import Player, Timeline
 from rallysdk.units import Units, speed_unit
 
@@ -98,8 +98,8 @@ class MeasurementCharts:
         stats, ids = self._stats, self._playlist.ids
 
         def tracked(number: int | None) -> TileValue:
-            seen = tracking(self._timeline.frames, in_set(stats.rallies, number).lazy())
-            return TileValue(words.percent(seen.share), f"of {seen.frames:,} frames of play" if seen.frames else "")
+            share, frames = tracked_share(self._timeline.frames, in_set(stats.rallies, number).lazy())
+            return TileValue(words.percent(share), f"of {frames:,} frames of play" if frames else "")
 
         def flagged(label: str, rows: pl.DataFrame, test: pl.Expr, what: str) -> Tile:
             def read(number: int | None) -> TileValue:
