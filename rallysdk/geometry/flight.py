@@ -33,7 +33,8 @@ class Arc:
 
     def at(self, times_s: Floats) -> Floats:
         """Position and velocity (..., times, 6) at (..., times), which are held within the span."""
-        angles = np.arccos(np.minimum(np.maximum(times_s * (2 / self.span_s) - 1, -1), 1))
+        scaled = np.maximum(times_s * (2 / self.span_s) - 1, -1)
+        angles = np.arccos(np.minimum(scaled, 1))
         return np.asarray(np.cos(angles[..., None] * _ORDERS) @ self.series)
 
 

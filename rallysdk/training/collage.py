@@ -82,8 +82,8 @@ def paste_person(
     under = picture[max(0, top) : max(0, top + height), max(0, left) : max(0, left + width)]
     if under.size:
         part = cutout[max(0, -top) :, max(0, -left) :][: under.shape[0], : under.shape[1]]
-        alpha = part[..., 3:] / np.float32(255)
-        under[:] = alpha * np.minimum(part[..., :3] * rng.uniform(0.5, 1.15), 255) + (1 - alpha) * under
+        alpha, lit = part[..., 3:] / np.float32(255), part[..., :3] * rng.uniform(0.5, 1.15)
+        under[:] = alpha * lit.clip(max=255) + (1 - alpha) * under
     return np.array([left, top, left + width, top + height], float)
 
 

@@ -104,7 +104,8 @@ class ScoreSearch:
                 continue
             node, features = self._graph.nodes[numbers[edge]], self._graph.features(numbers)
             before = Start(node.group.formats[0], node.score) if features["playing"][edge] else None
-            agreed = [float(probs[features[unit] == features[unit][edge]].sum()) for unit in ("games", "points")]
+            tallies: list[Ints] = [features["games"], features["points"]]
+            agreed = [float(probs[tally == tally[edge]].sum()) for tally in tallies]
             result = RallyResult(min(label, RallyResult.OTHER))
             surprise = math.log(layer.weight.max() / layer.weight[edge])
             steps.append(Step(rally, result, float(probs[layer.label == label].sum()), before, surprise, *agreed))
@@ -143,8 +144,11 @@ class ScoreSearch:
         usual = 0.5
         if previous and previous.served and rally.served:
             usual = SAME_END_IN_A_DRILL if previous.first_end == rally.first_end else 1 - SAME_END_IN_A_DRILL
-        fits *= np.where(features["server_end"] == rally.first_end, rally.first_serves, 1 - rally.first_serves) / usual
-        fits *= pauses[np.where(faulted, Pause.NONE, features["pause"])]
+        server_end: Ints = features["server_end"]
+        pause: Ints = np.where(faulted, Pause.NONE, features["pause"])
+        serves = np.where(server_end == rally.first_end, rally.first_serves, 1 - rally.first_serves)
+        fits *= serves / usual
+        fits *= pauses[pause]
         misnamed = playing & (features["swapped"] != rally.swapped)
         names = (
             np.where(misnamed == ((states & MISNAMED) > 0), 1, UNEXPLAINED_CHANGE_OF_ENDS) * STILL_MISNAMED**misnamed
@@ -154,7 +158,7 @@ class ScoreSearch:
 
         weights = np.outer(probs, fits)
         double_fault = weights[RallyResult.FAULT] * np.where(faulted, 1, UNSEEN_FAULT)
-        weights[1 - features["server_end"], np.arange(len(states))] += double_fault
+        weights[1 - server_end, np.arange(len(states))] += double_fault
         weights[RallyResult.FAULT] *= ~faulted
         weights[RallyResult.OTHER] = probs[RallyResult.OTHER]
         weights *= playing * (names if self._names_count else 1)

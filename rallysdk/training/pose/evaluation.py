@@ -23,8 +23,8 @@ def evaluate(corpus: Corpus, estimator: PoseEstimator, poses: pl.DataFrame) -> d
     frames = [(rows, estimator.estimate(frame, boxes_of(rows))) for frame, rows in by_frame(corpus, poses)]
     rows, found = pl.concat(rows for rows, _ in frames), np.concatenate([found for _, found in frames])
     truth, boxes = poses_of(rows), boxes_of(rows)
-    error = np.linalg.norm(found[..., :2] - truth[..., :2], axis=-1) / (boxes[:, 3:] - boxes[:, 1:2])
-    right = error <= TOLERANCE_SHARE
+    offsets, heights = found[..., :2] - truth[..., :2], boxes[:, 3:] - boxes[:, 1:2]
+    right = np.linalg.norm(offsets, axis=-1) / heights <= TOLERANCE_SHARE
 
     def labelled(*parts: str) -> Bools:
         return np.asarray((truth[..., 2] > 0.5) & [joint.endswith(parts) for joint in JOINTS])
