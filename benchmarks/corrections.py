@@ -19,8 +19,7 @@ from rallysdk.analysis.contacts.detection import EventNetwork
 from rallysdk.api.review import Review
 from rallysdk.inference import Model
 from rallysdk.pipeline.match_info import MatchInfo
-from rallysdk.pipeline.predicting import Predictor
-from rallysdk.pipeline.publishing import publish
+from rallysdk.pipeline.publishing import AnalysisState, Publisher
 from rallysdk.review.server import review_app
 from rallysdk.simulate.timeline import simulated_timeline
 from rallysdk.sports import CORNER_NAMES
@@ -57,9 +56,9 @@ def analyse(path: Path) -> None:
         for first in range(0, truth.about.source.frames, CHUNK_FRAMES):
             inside = pl.col("frame").is_between(first, first + CHUNK_FRAMES - 1)
             seen.append(ObservationChunk(*(table.filter(inside) for table in tables)), {})
-        predictor = Predictor(EventNetwork(scorer), MatchInfo(near=["Ann"], far=["Bea"]))
-        started_s = time.perf_counter()
-        publish(folder, seen, replace(truth.about, warnings=[], models={"events": scorer.sha256}), predictor, 1.0)
+        state = AnalysisState("simulated", MatchInfo(near=["Ann"], far=["Bea"]).as_stored(), 0.0, 1.0, [])
+        about, started_s = replace(truth.about, models={"events": scorer.sha256}), time.perf_counter()
+        Publisher(folder, state, about, lambda: EventNetwork(scorer)).publish(folder.corrections())
         print(f"Analysis from observations: {time.perf_counter() - started_s:.0f} s")
 
 

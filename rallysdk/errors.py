@@ -1,5 +1,8 @@
 """Every failure that a user can cause or cure is a `RallyError`, whose message names the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class RallyError(Exception):
     """The root of rallysdk's exceptions."""
@@ -39,3 +42,12 @@ class QueryError(RallyError):
 
 class Cancelled(RallyError):
     """The program asked for the run to stop. A run with a folder resumes from where it was."""
+
+
+@contextmanager
+def os_errors_as(kind: type[RallyError], failure: str) -> Iterator[None]:
+    """Raise an `OSError` as that kind, with the system's reason after the words of `failure`."""
+    try:
+        yield
+    except OSError as error:
+        raise kind(f"{failure}: {error.strerror or error}.") from error

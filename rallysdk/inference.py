@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
 from rallysdk import models
-from rallysdk.errors import ModelError
+from rallysdk.errors import ModelError, os_errors_as
 from rallysdk.libraries import import_failure
 
 MODELS = Path(models.__file__).parent
@@ -40,10 +40,8 @@ class Model:
         """The shipped model `name`, or the file at `path` in its place. `device` is `cpu` or `cuda`."""
         hashes, quantized = manifest(), f"{name}.{PRECISIONS[device]}"
         file = path or MODELS / f"{quantized if quantized in hashes else name}.onnx"
-        try:
+        with os_errors_as(ModelError, f"The {name} model {file} cannot be read"):
             self._content = file.read_bytes()
-        except OSError as error:
-            raise ModelError(f"The {name} model {file} cannot be read: {error.strerror}.") from error
         self.sha256 = hashlib.sha256(self._content).hexdigest()
         if path is None and self.sha256 != hashes[file.stem]:
             raise ModelError(f"The {name} model {file} is damaged. Install rallysdk again.")

@@ -16,11 +16,11 @@ from rallysdk.pipeline.models import LoadedModels
 from rallysdk.pipeline.running import run_job
 from rallysdk.pipeline.settings import Settings
 from rallysdk.pipeline.streaming import Update, stream
+from rallysdk.progress import Progress
 from rallysdk.units import Units
 from rallysdk.video.identity import SourceFiles
 from rallysdk.vision.backends import BallDetector, CourtFinder, PeopleDetector, PoseEstimator
 from rallysdk.vision.court.given import CourtPoints
-from rallysdk.vision.observer import Progress
 
 
 class AnalysisOptions(TypedDict, total=False):
@@ -89,14 +89,7 @@ class Analyzer:
         A frame's rows come at most `rallysdk.pipeline.streaming.DELAY_S` later. Times count from the first frame.
         """
         MatchInfo(sport).check()
-        return stream(
-            frames,
-            self._models.backends,
-            self._models.scorer,
-            recovery=self.settings.recovery,
-            sport=sport,
-            tolerance_m=self.settings.line_tolerance_m,
-        )
+        return stream(frames, self._models, sport)
 
 
 def analyze(video: StrPaths, *, settings: Settings | None = None, **options: Unpack[AnalysisOptions]) -> Match:

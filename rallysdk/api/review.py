@@ -13,8 +13,8 @@ from rallysdk.corrections import AboutPlayers, Correction, Seat, SetScore
 from rallysdk.errors import CorrectionError, SettingsError
 from rallysdk.inference import Model
 from rallysdk.pipeline.arguments import StrPath, as_path
-from rallysdk.pipeline.predicting import ShareDone
 from rallysdk.pipeline.publishing import Publisher
+from rallysdk.progress import FractionProgress
 from rallysdk.sports.scoring.typed import without_names
 from rallysdk.timeline.corrections import CorrectionsFile, checked
 from rallysdk.timeline.folder import MatchFolder
@@ -25,11 +25,11 @@ class Review:
     and needs no video.
 
     Only a moved court takes long, since the match is then analysed again from its observations: `progress` is given
-    the share done, and `events` is the app's own scorer if the analysis had one.
+    the fraction done, and `events` is the app's own scorer if the analysis had one.
     """
 
     def __init__(
-        self, folder: StrPath, *, progress: ShareDone | None = None, events: EventScorer | None = None
+        self, folder: StrPath, *, progress: FractionProgress | None = None, events: EventScorer | None = None
     ) -> None:
         self._folder, self._progress, self._events = MatchFolder(as_path("folder", folder)), progress, events
         if not self._folder.has_corrections_applied():  # the file was edited, copied in or taken away
@@ -97,7 +97,7 @@ class Review:
         """This video's corrections, to change in place."""
         self._folder.about()  # so that no folder is made where there is no match
         with self._folder.writing():
-            publisher = Publisher.of_stored(self._folder, self._scorer, self._progress or (lambda share: None))
+            publisher = Publisher.of_stored(self._folder, self._scorer, self._progress or (lambda fraction: None))
             videos, sha256 = self._folder.corrections().videos, publisher.about.source.sha256
             yield videos.setdefault(sha256, [])
             left = {video: own for video, own in videos.items() if own}

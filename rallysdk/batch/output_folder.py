@@ -1,23 +1,21 @@
 """The output folder: a match folder for each recording, and what is known of the files' contents."""
 
 import itertools
-import json
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import msgspec
-from filelock import FileLock, Timeout
 from pathvalidate import sanitize_filename
 
-from rallysdk.atomic import clear_drafts, drafting, move
+from rallysdk.atomic import clear_drafts, move
 from rallysdk.batch.finding import BATCH_MARK
-from rallysdk.batch.records import PDF, RECORD, REPORT, BatchRecord, ReportOptions
-from rallysdk.errors import MatchFolderError, OutputError, VideoError
+from rallysdk.batch.records import PDF, RECORD, REPORT, BatchRecord, ReportOptions, read_json, write_json
+from rallysdk.errors import MatchFolderError, OutputError, os_errors_as
+from rallysdk.locking import lock_folder
 from rallysdk.output import RECEIPTS, is_empty_folder
-from rallysdk.video.identity import check_is_file, sha256_of
+from rallysdk.video.identity import file_status, sha256_of
 
 INDEX = "index.html"
 MAX_NAME_BYTES = 80
@@ -36,18 +34,11 @@ class BatchCache:
 
     def sha256(self, path: Path) -> str:
         """Raises `VideoError` if it cannot be read."""
-        if (stamp := _file_stamp(path)) != self.sha256s.get(str(path), (None,))[0]:
+        status = file_status(path)
+        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+        if stamp != self.sha256s.get(str(path), (None,))[0]:
             self.sha256s[str(path)] = stamp, sha256_of(path)
         return self.sha256s[str(path)][1]
-
-
-def _file_stamp(path: Path) -> str:
-    try:
-        check_is_file(path)
-        about = path.stat()
-    except OSError as error:
-        raise VideoError(f"{path} cannot be read: {error.strerror}.") from error
-    return f"{about.st_size} {about.st_mtime_ns} {about.st_ctime_ns} {about.st_ino}"
 
 
 @dataclass(frozen=True)
@@ -56,45 +47,31 @@ class OutputFolder:
 
     def records(self) -> dict[Path, BatchRecord]:
         """By match folder. Raises `OutputError` if the folder is not ours."""
-        try:
+        with os_errors_as(OutputError, f"{self.path} cannot be read"):
             if not self.path.exists():
                 return {}
             if not self.path.is_dir() or not ((self.path / BATCH_MARK).exists() or is_empty_folder(self.path)):
                 raise OutputError(f"{self.path} exists and is not a batch's folder. Choose a new or empty folder.")
             folders = sorted(path for path in self.path.iterdir() if path.is_dir() and not path.name.startswith("."))
-        except OSError as error:
-            raise OutputError(f"{self.path} cannot be read: {error.strerror or error}.") from error
-        return {
-            folder: record for folder in folders if (record := BatchRecord.read(folder) or _record_from_match(folder))
-        }
+        return {folder: record for folder in folders if (record := _record_of(folder))}
 
     @contextmanager
     def locked(self) -> Iterator[BatchCache]:
         """For one run at a time, creating the folder if need be. Ask for `records` first, to know that it is ours."""
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            (self.path / BATCH_MARK).touch()
-            lock = FileLock(self.path / ".lock").acquire(timeout=0)
-        except Timeout as error:
-            raise OutputError(f"Another run is writing {self.path}. Wait for it, or choose another folder.") from error
-        except OSError as error:
-            raise OutputError(f"{self.path} cannot be written: {error.strerror or error}.") from error
-        with lock:
+        with lock_folder(self.path, BATCH_MARK):
             clear_drafts(self.path)
             _keep_unrecorded_pages(self.path, INDEX)
             for record in self.path.glob(f"*/{RECORD}"):
                 _keep_unrecorded_pages(record.parent, REPORT, PDF, "report.rallies.mp4", "report.video.js")
-            cache = BatchCache()
-            with suppress(OSError, ValueError, msgspec.MsgspecError):  # without it, the files are only read again
-                cache = msgspec.convert(json.loads((self.path / BATCH_MARK).read_bytes()), BatchCache)
+            cache = read_json(self.path / BATCH_MARK, BatchCache) or BatchCache()
             try:
                 yield cache
             finally:
                 self.save(cache)
 
     def save(self, cache: BatchCache) -> None:
-        with suppress(OutputError), drafting(self.path / BATCH_MARK) as draft:
-            draft.write_text(json.dumps(msgspec.to_builtins(cache)))
+        with suppress(OutputError):  # without it, the files are only read again
+            write_json(self.path / BATCH_MARK, cache)
 
     def new_folders(self, videos: list[str]) -> Iterator[Path]:
         """`spring/final.mp4` gets `spring-final`, numbered if a file system of any kind would find that taken."""
@@ -125,8 +102,10 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _record_from_match(folder: Path) -> BatchRecord | None:
-    """A match that `rally analyze` put here, or whose record is lost."""
+def _record_of(folder: Path) -> BatchRecord | None:
+    """If it is lost, or `rally analyze` put the match here, the match itself tells enough to start again."""
+    if record := read_json(folder / RECORD, BatchRecord):
+        return record
     from rallysdk.timeline.folder import MatchFolder
 
     try:

@@ -4,7 +4,7 @@ import json
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import msgspec
 
@@ -48,17 +48,18 @@ class BatchRecord:
     """The `report_stamp` that the folder had once its reports were written."""
     summary: MatchSummary | None = None
 
-    @classmethod
-    def read(cls, folder: Path) -> Self | None:
-        """None if it is missing or damaged: the match itself tells enough to start again."""
-        try:
-            return msgspec.convert(json.loads((folder / RECORD).read_bytes()), cls)
-        except (OSError, ValueError, msgspec.MsgspecError):
-            return None
 
-    def write(self, folder: Path) -> None:
-        with drafting(folder / RECORD) as draft:
-            draft.write_text(json.dumps(msgspec.to_builtins(self)))
+def read_json[T](path: Path, kind: type[T]) -> T | None:
+    """None if it is missing or damaged. Unlike msgspec's own JSON, this holds file names that are not Unicode."""
+    try:
+        return msgspec.convert(json.loads(path.read_bytes()), kind)
+    except (OSError, ValueError, msgspec.MsgspecError):
+        return None
+
+
+def write_json(path: Path, value: object) -> None:
+    with drafting(path) as draft:
+        draft.write_text(json.dumps(msgspec.to_builtins(value)))
 
 
 def report_stamp(folder: Path) -> str:

@@ -18,10 +18,11 @@ from rallysdk.batch.records import BatchRecord, ReportOptions
 from rallysdk.batch.results import BatchProgress, BatchResult, VideoResult
 from rallysdk.batch.task import ExportedClip, Task
 from rallysdk.digests import digest
-from rallysdk.errors import Cancelled, DataError, RallyError, SettingsError, VideoError
+from rallysdk.errors import DataError, RallyError, SettingsError, VideoError
 from rallysdk.output import Output
 from rallysdk.pipeline.arguments import InfoChanges
 from rallysdk.pipeline.settings import Settings
+from rallysdk.progress import cancellable
 from rallysdk.units import Units, speed_unit
 
 APART = "{} runs on into {}, but each has a match already. To join them, move the second match's folder away."
@@ -57,12 +58,6 @@ def analyze_folder(
     folder, output = Path(folder).resolve(), OutputFolder(Path(out).resolve())
     _check(folder, jobs, units, sport)
 
-    def report_progress(state: BatchProgress) -> None:
-        if cancel is not None and cancel.is_set():
-            raise Cancelled(f"The analysis of {folder} was cancelled.")
-        if progress is not None:
-            progress(state)
-
     recordings, closed = find_recordings(folder)
     stored = output.records()
     if not (recordings or closed or stored):
@@ -77,7 +72,7 @@ def analyze_folder(
         index.check()
         requested = ReportOptions(units, playable, pdf)
         cache.reports = replace(cache.reports, **{k: v for k, v in asdict(requested).items() if v is not None})
-        run = _BatchRun(output, cache, settings or Settings(), requested, force, report_progress)
+        run = _BatchRun(output, cache, settings or Settings(), requested, force, cancellable(progress, cancel, folder))
         readable, unreadable = run.read(recordings)
         stored = output.records()
         assignment = assign_folders(readable, stored, details, sport, output)

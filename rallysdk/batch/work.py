@@ -1,16 +1,14 @@
 """Do a task, in a worker's process."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import lru_cache
 from pathlib import Path
 
-from filelock import FileLock
-
 from rallysdk.api.match import Match
 from rallysdk.atomic import clear_drafts
-from rallysdk.batch.records import PDF, REPORT, report_stamp
+from rallysdk.batch.records import PDF, RECORD, REPORT, report_stamp, write_json
 from rallysdk.batch.results import MatchSummary, VideoResult
 from rallysdk.batch.task import ExportedClip, Task, TaskResult
 from rallysdk.errors import MatchFolderError, ModelError, RallyError
@@ -21,12 +19,13 @@ from rallysdk.pipeline.models import LoadedModels
 from rallysdk.pipeline.running import run_job
 from rallysdk.report.files import ReportFiles
 from rallysdk.report.match.write import write_report
-from rallysdk.timeline.folder import LOCK, MatchFolder
+from rallysdk.timeline.folder import MatchFolder
 from rallysdk.timeline.timeline import MatchMetadata
 from rallysdk.video.identity import SourceFiles
 from rallysdk.video_export.cutting import is_exported
 
-LOCK_TIMEOUT_S = 30
+LOCK_WAIT_S = 30
+"""A lost worker takes a moment to let go of its folder, and so does a correction."""
 _models = lru_cache(1)(LoadedModels)
 
 
@@ -56,18 +55,18 @@ def _perform(task: Task, progress: Callable[[float], None]) -> TaskResult:
         recording = SourceFiles(list(map(Path, record.paths)))
         if is_exported(recording.paths[0]):
             return ExportedClip()
-        with _locked(task.folder):
-            if (stored := folder.about_if_any()) and stored.source.sha256 != recording.sha256:
+        with folder.writing(LOCK_WAIT_S):
+            stored = folder.about_if_any()
+            # Before the record is written, so that the archive has the earlier video's.
+            if replaced := stored is not None and stored.source.sha256 != recording.sha256:
                 notes.append(f"The video has changed. The earlier one's match is kept in {folder.archive().name}.")
-            elif stored and not task.force:
-                folder.check_unedited()
             # Details that are refused must not be recorded, or every later run would be refused too.
-            job = Job(recording, task.folder, _changes(task, recording, stored), force=True)
-            replace(record, reported="", summary=None).write(task.folder)
+            job = Job(recording, task.folder, _changes(task, recording, stored), task.force or replaced)
+            write_json(task.folder / RECORD, replace(record, reported="", summary=None))
         check_reports()
         run_job(job, _models(task.settings), lambda done_s, all_s: progress(min(1.0, done_s / all_s) if all_s else 0.0))
         record = replace(record, changes={}, continues=False)
-    with _locked(task.folder):  # so that no correction slips in between the report and its stamp
+    with folder.writing(LOCK_WAIT_S):  # so that no correction slips in between the report and its stamp
         clear_drafts(task.folder)
         check_reports()
         folder.set_units(task.requested.units or folder.about().settings.get("units") or task.defaults.units)
@@ -82,7 +81,7 @@ def _perform(task: Task, progress: Callable[[float], None]) -> TaskResult:
                 progress=lambda *_: progress(1.0),
             )
         summary = _summary(Match(timeline))
-        replace(record, reported=report_stamp(task.folder), summary=summary).write(task.folder)
+        write_json(task.folder / RECORD, replace(record, reported=report_stamp(task.folder), summary=summary))
     return task.outcome("analysed" if analysed else "updated", summary, *notes)
 
 
@@ -98,14 +97,6 @@ def _changes(task: Task, recording: SourceFiles, stored: MatchMetadata | None) -
     if stored.source.name != Path(recording.resolved[0]).name:  # they were given for another start
         details = details.changed(dict.fromkeys(("start_s", "end_s", "near", "far", "score")))
     return {name: value for name, value in asdict(details.changed(changes)).items() if value}
-
-
-def _locked(folder: Path) -> AbstractContextManager[None]:
-    """A lost worker takes a moment to let go of its folder, and so does a correction."""
-    if (lock := folder / LOCK).exists():
-        with suppress(OSError), FileLock(lock, timeout=LOCK_TIMEOUT_S):  # `writing` says what is wrong
-            pass
-    return MatchFolder(folder).writing()
 
 
 def _still_holds(task: Task) -> bool:

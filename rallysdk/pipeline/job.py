@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from rallysdk.corrections import Correction
 from rallysdk.digests import digest
 from rallysdk.errors import MatchFolderError, OutputError, SettingsError
 from rallysdk.pipeline.arguments import InfoChanges
 from rallysdk.pipeline.match_info import MatchInfo
-from rallysdk.pipeline.overruling import overruled
+from rallysdk.pipeline.superseding import not_superseded
 from rallysdk.sports.scoring.typed import without_names
+from rallysdk.timeline.corrections import CorrectionsFile
 from rallysdk.timeline.folder import MatchFolder
 from rallysdk.timeline.timeline import MatchMetadata
 from rallysdk.video.identity import SourceFiles
@@ -69,22 +69,17 @@ class Job:
         part_s, sha256 = (self.info.start_s, self.info.end_s), self.recording.sha256
         return sha256[:16] if part_s == (0, None) else digest(sha256, part_s)
 
-    @property
-    def replaces_video(self) -> bool:
-        """Whether the folder's match is of other content that lay in these very files."""
-        if self.stored is None or self._is_same_video:
-            return False
-        return [chapter.path for chapter in self.stored.source.chapters] == self.recording.resolved
-
-    def corrections(self, folder: MatchFolder) -> list[Correction]:
-        """The video's stored ones, as the new details leave them."""
-        corrections, new, old = folder.corrections().of(self.recording.sha256), self.info, self._earlier
+    def corrections(self, folder: MatchFolder) -> CorrectionsFile:
+        """The stored ones, as the new details leave them."""
+        stored, sha256, new, old = folder.corrections(), self.recording.sha256, self.info, self._earlier
         if new.start_s != old.start_s and (old.near or old.far or old.score):
             log.warning("The names and the score that were given for the earlier start no longer apply.")
-        if corrections and self._is_same_video and new.start_s == old.start_s and new != old:
+        if aside := sum(len(own) for video, own in stored.videos.items() if video != sha256):
+            log.warning("%s keeps corrections for another video, which are set aside: %d.", folder.path, aside)
+        if stored.of(sha256) and self._is_same_video and new.start_s == old.start_s and new != old:
             with suppress(MatchFolderError):  # a damaged folder is being mended
-                return list(overruled(corrections, folder.read(), old, new))
-        return corrections
+                stored.videos[sha256] = list(not_superseded(stored.of(sha256), folder.read(), old, new))
+        return stored
 
     @property
     def _is_same_video(self) -> bool:
@@ -97,7 +92,8 @@ class Job:
     def _check_replaceable(self, out: Path, stored: MatchMetadata) -> None:
         advice = "Choose another folder with --out, or replace it with --force."
         if not self._is_same_video:
-            if not self.replaces_video:
+            # Other content in these very files has replaced the video.
+            if [chapter.path for chapter in stored.source.chapters] != self.recording.resolved:
                 raise OutputError(f"{out} holds the match of another video, {stored.source.name}. {advice}")
         elif stored.match_id != self.match_id:
             raise OutputError(f"{out} holds this video {self._earlier.part}, not {self.info.part}. {advice}")

@@ -4,7 +4,6 @@ Who plays is decided over the whole match. The ball and the contacts are worked 
 on either side, so that memory stays flat. Rallies and their flights then come from the contacts alone.
 """
 
-from collections.abc import Callable
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
@@ -22,12 +21,10 @@ from rallysdk.pipeline.match_info import MatchInfo
 from rallysdk.pipeline.observed_video import ObservedVideo
 from rallysdk.pipeline.predictions import Predictions
 from rallysdk.pipeline.segment import SegmentAnalyzer
+from rallysdk.progress import FractionProgress
 from rallysdk.timeline.observations import OBSERVED_BALLS, OBSERVED_PEOPLE, OBSERVED_POSES
 from rallysdk.timeline.schemas import PLAYERS
 from rallysdk.timeline.table import as_parquet
-
-ShareDone = Callable[[float], object]
-"""Is told how much of a long job is done, from 0 to 1."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ class Predictor:
     tolerance_m: float = 0.0
 
     def predict(
-        self, video: ObservedVideo, scratch: Path, progress: ShareDone
+        self, video: ObservedVideo, scratch: Path, progress: FractionProgress
     ) -> tuple[pl.LazyFrame, pl.LazyFrame, Predictions]:
         """`FRAMES` and `PLAYERS`, which are left in `scratch`, and the rest."""
         seen, sport, views = video.seen, video.sport, video.views

@@ -4,7 +4,6 @@ An analysis and a correction take the same path, so they give the same tables. A
 finds stored: the predictions, and the tables that it leaves as they were.
 """
 
-import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,14 +14,15 @@ import polars as pl
 
 from rallysdk.analysis.contacts.detection import EventScorer
 from rallysdk.analysis.corrected.log import CorrectionLog
-from rallysdk.corrections import Correction, MoveCourt
+from rallysdk.corrections import MoveCourt
 from rallysdk.errors import CorrectionError, MatchFolderError
 from rallysdk.pipeline.match_info import MatchInfo
 from rallysdk.pipeline.moved_court import with_moved_courts
 from rallysdk.pipeline.observed_video import ObservedVideo
-from rallysdk.pipeline.predicting import Predictor, ShareDone
+from rallysdk.pipeline.predicting import Predictor
 from rallysdk.pipeline.predictions import Predictions
 from rallysdk.pipeline.tables import TableBuilder
+from rallysdk.progress import FractionProgress
 from rallysdk.timeline.corrections import CORRECTIONS, CorrectionsFile
 from rallysdk.timeline.folder import MatchFolder
 from rallysdk.timeline.observations import OBSERVED_FRAMES, Observations
@@ -31,17 +31,15 @@ from rallysdk.timeline.points import POINTS
 from rallysdk.timeline.schemas import COURTS, EVENTS, FRAMES, PLAYERS, RALLIES, SHOTS, TABLES
 from rallysdk.timeline.timeline import MatchMetadata, Timeline
 
-logger = logging.getLogger(__name__)
 STATE, PREDICTIONS = "analysis.json", "predictions.msgpack"
 INFO_FIELDS = "sport", "names", "hands", "format", "score", "date", "event"
 
 
-@dataclass(frozen=True)
-class AnalysisState:
+class AnalysisState(msgspec.Struct, frozen=True, rename={"details": "briefing"}):
     """What it takes to analyse a folder again without its video."""
 
     observations: Annotated[str, msgspec.Meta(pattern=r"^[\w-]+$")]
-    briefing: dict[str, Any]
+    details: dict[str, Any]
     """The `INFO_FIELDS` of the `MatchInfo`."""
     tolerance_m: float
     slowing: float
@@ -55,47 +53,28 @@ class AnalysisState:
 
     @property
     def info(self) -> MatchInfo:
-        return MatchInfo.from_stored(self.briefing)
-
-
-def publish(
-    folder: MatchFolder,
-    observations: Observations,
-    about: MatchMetadata,
-    predictor: Predictor,
-    slowing: float,
-    progress: ShareDone = lambda share: None,
-    own: list[Correction] | None = None,
-) -> None:
-    """Analyse, apply the stored corrections or else `own`, and store, in a folder that is held for writing."""
-    info = {name: value for name, value in predictor.info.as_stored().items() if name in INFO_FIELDS}
-    state = AnalysisState(observations.folder.name, info, predictor.tolerance_m, slowing, about.warnings)
-    corrections = folder.corrections()
-    if own is not None and own != corrections.of(about.source.sha256):
-        corrections.videos[about.source.sha256] = own
-    if aside := sum(len(own) for video, own in corrections.videos.items() if video != about.source.sha256):
-        logger.warning("%s keeps corrections for another video, which are set aside: %d.", folder.path, aside)
-    Publisher(folder, state, about, lambda: predictor.scorer, None, progress).publish(corrections)
-    observations.drop_others()
+        return MatchInfo.from_stored(self.details)
 
 
 @dataclass(frozen=True)
 class Publisher:
+    """For a folder that is held for writing."""
+
     folder: MatchFolder
     state: AnalysisState
     about: MatchMetadata
     scorer: Callable[[], EventScorer]
-    stored: Timeline | None
-    progress: ShareDone
+    progress: FractionProgress = lambda fraction: None
+    stored: Timeline | None = None
 
     @classmethod
-    def of_stored(cls, folder: MatchFolder, scorer: Callable[[], EventScorer], progress: ShareDone) -> Self:
+    def of_stored(cls, folder: MatchFolder, scorer: Callable[[], EventScorer], progress: FractionProgress) -> Self:
         stored = folder.read()
         try:
             state = msgspec.json.decode(folder.attachment(STATE) or b"", type=AnalysisState)
         except msgspec.MsgspecError as error:
             raise MatchFolderError(f"{folder.path / STATE} is missing or damaged. Analyse the video again.") from error
-        return cls(folder, state, stored.about, scorer, stored, progress)
+        return cls(folder, state, stored.about, scorer, progress, stored)
 
     def publish(self, corrections: CorrectionsFile, *, last_is_new: bool = False) -> None:
         """A new correction that matches nothing raises `CorrectionError`, and nothing is stored."""
@@ -115,7 +94,7 @@ class Publisher:
         timeline, names = TableBuilder(video, predictions, state.info, state.tolerance_m, log).build(timeline)
         _require(log, new)
 
-        state = replace(state, courts=courts, naming=packed_digest(names.first_frames, names.names))
+        state = msgspec.structs.replace(state, courts=courts, naming=packed_digest(names.first_frames, names.names))
         attachments = {STATE: msgspec.json.format(msgspec.json.encode(state)), PREDICTIONS: predictions.encode()}
         unchanged = [FRAMES, COURTS, *[PLAYERS] * (state.naming == self.state.naming)] if kept else []
         self.folder.publish(

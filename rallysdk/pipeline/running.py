@@ -11,18 +11,18 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from rallysdk.digests import code_digest, digest
-from rallysdk.errors import Cancelled, OutputError, VideoError
+from rallysdk.errors import OutputError, VideoError
 from rallysdk.pipeline.job import Job
 from rallysdk.pipeline.models import LoadedModels
-from rallysdk.pipeline.predicting import Predictor
-from rallysdk.pipeline.publishing import publish
+from rallysdk.pipeline.publishing import INFO_FIELDS, AnalysisState, Publisher
+from rallysdk.progress import Progress, cancellable
 from rallysdk.timeline.folder import MatchFolder
 from rallysdk.timeline.timeline import Chapter, MatchMetadata, Source, Timeline
 from rallysdk.video.chapters import missing_chapters
 from rallysdk.video.reader import Video
 from rallysdk.vision.court.given import refuse_side_view
 from rallysdk.vision.court.turning import upright
-from rallysdk.vision.observer import Observer, Progress
+from rallysdk.vision.observer import Observer
 
 logger = logging.getLogger(__name__)
 
@@ -40,15 +40,6 @@ def run_job(
     if cached := _cached(job, recipe, key):
         return cached
 
-    def check_cancel(*_: object) -> None:
-        if cancel is not None and cancel.is_set():
-            raise Cancelled(f"The analysis of {job.recording.paths[0]} was cancelled.")
-
-    def report(done_s: float, total_s: float | None) -> None:
-        check_cancel()
-        if progress is not None:
-            progress(done_s, total_s)
-
     video = Video(*job.recording.paths, threads=settings.threads, hardware=models.device == "cuda")
     if video.is_picture:
         raise VideoError(f"{video.path} is a picture, not a video. `rally court` checks a picture's court.")
@@ -59,7 +50,7 @@ def run_job(
     with _locked_folder(job) as folder:
         observations = folder.observations(key)
         observer = Observer(backends, settings.recovery, info.sport, info.start_s, info.end_s or math.inf, slowing)
-        summary = observer.observe(video, observations, report)
+        summary = observer.observe(video, observations, cancellable(progress, cancel, video.path))
         logger.info("Saw %d frames on the %s; GPU decoding: %s", summary.frames, models.device, video.used_hardware)
         chapters = [Chapter(str(path.resolve()), *times_s) for path, *times_s in video.chapters]
         missing = ", ".join(missing_chapters(path for path, *_ in video.chapters))
@@ -77,8 +68,11 @@ def run_job(
             recipe=recipe,
             warnings=[f"Chapters are missing, and their play with them: {missing}."] * bool(missing) + summary.warnings,
         )
-        predictor = Predictor(models.scorer, info, settings.line_tolerance_m)
-        publish(folder, observations, about, predictor, slowing, check_cancel, job.corrections(folder))
+        details = {name: choices[name] for name in INFO_FIELDS}
+        state = AnalysisState(key, details, settings.line_tolerance_m, slowing, about.warnings)
+        publisher = Publisher(folder, state, about, lambda: models.scorer, cancellable(None, cancel, video.path))
+        publisher.publish(job.corrections(folder))
+        observations.drop_others()
         return folder.read()
 
 

@@ -20,12 +20,12 @@ from rallysdk.analysis.tracking.views import Views
 from rallysdk.arrays import Picture
 from rallysdk.errors import VideoError
 from rallysdk.geometry.view import CourtView
+from rallysdk.pipeline.models import LoadedModels
 from rallysdk.pipeline.segment import Segment, SegmentAnalyzer, with_takes
 from rallysdk.sports import SPORTS
 from rallysdk.timeline.schemas import EVENTS, FRAMES, PLAYERS, SHOTS
 from rallysdk.video.frame import Frame
 from rallysdk.video.limits import MAX_SIDE_PX, MIN_SIDE_PX
-from rallysdk.vision.backends import Backends
 from rallysdk.vision.detections import Detections, as_chunk
 from rallysdk.vision.frame_processor import FrameProcessor
 
@@ -55,19 +55,11 @@ class Update:
     """Of the same rallies."""
 
 
-def stream(
-    pictures: Iterable[tuple[float, Picture]],
-    backends: Backends,
-    scorer: EventScorer,
-    *,
-    recovery: str,
-    sport: str | None,
-    tolerance_m: float,
-) -> Generator[Update]:
+def stream(pictures: Iterable[tuple[float, Picture]], models: LoadedModels, sport: str | None) -> Generator[Update]:
     if (first := next(frames := _frames(pictures), None)) is None:
         return
-    state = _StreamState(first.size, scorer, sport, tolerance_m)
-    processor = FrameProcessor(backends, recovery, sport, first.size, {})
+    state = _StreamState(first.size, models.scorer, sport, models.settings.line_tolerance_m)
+    processor = FrameProcessor(models.backends, models.settings.recovery, sport, first.size, {})
     with closing(processor.process(itertools.chain([first], frames), ahead=0)) as detections:
         for part in detections:
             state.parts.append(part)

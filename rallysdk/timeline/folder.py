@@ -16,11 +16,11 @@ from pathlib import Path
 
 import msgspec
 import polars as pl
-from filelock import FileLock, Timeout
 
 from rallysdk.atomic import check_unheld, drafting, move, remove_folder, retrying
 from rallysdk.digests import digest
-from rallysdk.errors import MatchFolderError, OutputError
+from rallysdk.errors import MatchFolderError, OutputError, os_errors_as
+from rallysdk.locking import LOCK, lock_folder
 from rallysdk.output import is_empty_folder
 from rallysdk.sports import SPORTS
 from rallysdk.timeline.corrections import CORRECTIONS, CorrectionsFile
@@ -33,7 +33,7 @@ from rallysdk.units import Units
 ABOUT = "match.json"
 MARK = ".rally"
 """An empty file that says that the folder is ours before it has a timeline."""
-READY, PENDING, LOCK = ".ready", ".new", ".lock"
+READY, PENDING = ".ready", ".new"
 _PARQUET_END = b"PAR1"
 Checksums = dict[str, int]
 """The CRC-32 of each file that was published with `match.json`."""
@@ -109,26 +109,19 @@ class MatchFolder:
                     raise OutputError(f"{self.path / name} has changed since rallysdk wrote it. {advice}")
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, wait_s: float = 0) -> Iterator[None]:
         """Hold the folder for one run, creating it if need be. Raises `OutputError` if it cannot be ours."""
-        try:
-            if self.has_timeline():
-                self.about()
-            elif self.path.exists() and not (self.path / MARK).exists() and not is_empty_folder(self.path):
+        with os_errors_as(OutputError, f"{self.path} cannot be written"):
+            ours = self.about_if_any() or not self.path.exists() or (self.path / MARK).exists()
+            if not (ours or is_empty_folder(self.path)):
                 raise OutputError(f"{self.path} exists and is not a match folder. Choose a new or empty folder.")
             self.corrections()
-            self.path.mkdir(parents=True, exist_ok=True)
-            (self.path / MARK).touch()
-            with FileLock(self.path / LOCK, timeout=0):
+            with lock_folder(self.path, MARK, wait_s):
                 self._settle()
                 try:
                     yield
                 finally:
                     remove_folder(self.scratch)
-        except Timeout as error:
-            raise OutputError(f"Another run is writing {self.path}. Wait for it, or choose another folder.") from error
-        except OSError as error:
-            raise OutputError(f"{self.path} cannot be written: {error.strerror or error}.") from error
 
     @property
     def scratch(self) -> Path:
@@ -220,12 +213,11 @@ class MatchFolder:
     def _bytes(self, name: str) -> bytes | None:
         """The file's newest content; None if there is none."""
         for file in (self._pending(name), self.path / name):
-            try:
+            with (
+                os_errors_as(MatchFolderError, f"{file} cannot be read"),
+                suppress(FileNotFoundError, NotADirectoryError),
+            ):
                 return retrying(file.read_bytes)
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            except OSError as error:
-                raise MatchFolderError(f"{file} cannot be read: {error.strerror or error}.") from error
         return None
 
     def _pending(self, name: str) -> Path:

@@ -15,7 +15,7 @@ from av.video.stream import VideoStream
 
 from rallysdk.errors import VideoError
 from rallysdk.video.clock import PacketInfo
-from rallysdk.video.identity import check_is_file
+from rallysdk.video.identity import file_status
 from rallysdk.video.limits import MAX_SIDE_PX, check_size
 
 logger = logging.getLogger(__name__)
@@ -36,16 +36,10 @@ DECODER_OPTIONS = {"max_pixels": str(MAX_SIDE_PX**2)}
 def open_container(path: Path, hardware: HWAccel | None = None) -> InputContainer:
     # Each format takes only its own options, and which one a file has is not known until it is open.
     warnings.filterwarnings("ignore", category=av.error.UnusedOptionWarning, module=__name__)
+    if not file_status(path).st_size:
+        raise VideoError(f"{path} is empty. Copy the recording again.")
     try:
-        check_is_file(path)
-        if not path.stat().st_size:
-            raise VideoError(f"{path} is empty. Copy the recording again.")
-        return av.open(
-            f"file:{path}",
-            options=DECODER_OPTIONS,
-            container_options=CONTAINER_OPTIONS,
-            hwaccel=hardware,
-        )
+        return av.open(f"file:{path}", options=DECODER_OPTIONS, container_options=CONTAINER_OPTIONS, hwaccel=hardware)
     except OSError as error:
         raise VideoError(f"{path} cannot be read: {error.strerror}.") from error
     except av.FFmpegError as error:

@@ -1,12 +1,13 @@
 """What makes two recordings the same one: their bytes."""
 
 import hashlib
+import os
 import stat
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from rallysdk.errors import VideoError
+from rallysdk.errors import VideoError, os_errors_as
 
 
 @dataclass(frozen=True)
@@ -28,22 +29,19 @@ def sha256_of(*chapters: Path) -> str:
     """Of the files' contents, one after the other."""
     digest = hashlib.sha256()
     for path in chapters:
-        check_is_file(path)
-        try:
-            with path.open("rb") as file:
-                hashlib.file_digest(file, lambda: digest)
-        except OSError as error:
-            raise VideoError(f"{path} cannot be read: {error.strerror}.") from error
+        file_status(path)
+        with os_errors_as(VideoError, f"{path} cannot be read"), path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
     return digest.hexdigest()
 
 
-def check_is_file(path: Path) -> None:
-    """A pipe or a device could make a reader wait for ever."""
-    try:
-        mode = path.stat().st_mode
-    except FileNotFoundError as error:
-        raise VideoError(f"{path} does not exist. Check the path.") from error
-    except OSError as error:
-        raise VideoError(f"{path} cannot be read: {error.strerror}.") from error
-    if not stat.S_ISREG(mode):
+def file_status(path: Path) -> os.stat_result:
+    """Raises `VideoError` unless it is an ordinary file: a pipe or a device could make a reader wait for ever."""
+    with os_errors_as(VideoError, f"{path} cannot be read"):
+        try:
+            status = path.stat()
+        except FileNotFoundError as error:
+            raise VideoError(f"{path} does not exist. Check the path.") from error
+    if not stat.S_ISREG(status.st_mode):
         raise VideoError(f"{path} is not a file. Check the path.")
+    return status

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from rallysdk.errors import SettingsError, VideoError
+from rallysdk.progress import Progress
 from rallysdk.timeline.observations import Observations
 from rallysdk.video.frame import Frame
 from rallysdk.video.reader import Video
@@ -20,8 +21,6 @@ OBSERVER_VERSION = 3
 """Raise it when vision changes, so that stored observations are made again."""
 CHUNK_FRAMES = 1800
 
-Progress = Callable[[float, float | None], None]
-"""Told the seconds of video done, and the video's length if it states one. An exception from it stops the run."""
 
 logger = logging.getLogger(__name__)
 

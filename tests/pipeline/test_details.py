@@ -149,7 +149,7 @@ def test_a_sheets_row_waits_for_a_video_that_failed(rally, monkeypatch):
     batch()
     Path("sheet.csv").write_text("file,event\nm,Cup\n")
     with monkeypatch.context() as patch:
-        patch.delattr("rallysdk.pipeline.running.publish")
+        patch.delattr("rallysdk.pipeline.running.Publisher")
         assert rallysdk.analyze_folder("videos", "season", sheet="sheet.csv").failed
     assert batch()[0].summary.event == "Cup"
 

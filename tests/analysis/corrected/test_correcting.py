@@ -1,7 +1,6 @@
 """The match is Ann's three serves to Bo: Bo hits a winner, a return out, and a return into the net."""
 
 import shutil
-from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -20,8 +19,7 @@ from rallysdk.api.review import Review
 from rallysdk.errors import CorrectionError, MatchFolderError
 from rallysdk.inference import Model
 from rallysdk.pipeline.match_info import MatchInfo
-from rallysdk.pipeline.predicting import Predictor
-from rallysdk.pipeline.publishing import publish
+from rallysdk.pipeline.publishing import AnalysisState, Publisher
 from rallysdk.simulate.film import Film
 from rallysdk.sports import CORNER_NAMES, SPORTS
 from rallysdk.timeline.folder import MatchFolder
@@ -51,13 +49,10 @@ def assert_same_tables(match, other):
 
 def analysed_again(path, near="Ann", far="Bo", slowing=1.0):
     """From the observations, as `analyze` does it."""
-    folder, predictor = (
-        MatchFolder(path),
-        Predictor(EventNetwork(Model("events")), MatchInfo(near=[near], far=[far])),
-    )
+    folder, (seen,) = MatchFolder(path), (path / "observations").iterdir()
+    state = AnalysisState(seen.name, MatchInfo(near=[near], far=[far]).as_stored(), 0.0, slowing, [])
     with folder.writing():
-        (seen,) = (path / "observations").iterdir()
-        publish(folder, folder.observations(seen.name), replace(folder.about(), warnings=[]), predictor, slowing)
+        Publisher(folder, state, folder.about(), lambda: EventNetwork(Model("events"))).publish(folder.corrections())
     return rallysdk.load(path)
 
 

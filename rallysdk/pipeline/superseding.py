@@ -1,23 +1,24 @@
 """A review's corrections are applied after a match's details, so details that are given later must change them."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import cast
+from collections.abc import Iterator, Sequence
 
 import msgspec
 
 from rallysdk.analysis.corrected.players import seats
 from rallysdk.corrections import AboutPlayers, Correction, NamePlayers, Seat, SetHand, SetScore, SwapPlayers
 from rallysdk.pipeline.match_info import MatchInfo
-from rallysdk.timeline.timeline import Timeline
+from rallysdk.timeline.timeline import Player, Timeline
 
 
-def overruled(
+def not_superseded(
     corrections: Sequence[Correction], stored: Timeline, old: MatchInfo, new: MatchInfo
 ) -> Iterator[Correction]:
-    """The corrections that hold once the `stored` match has the `new` details. Repeating a detail overrules nothing."""
+    """The corrections that hold once the `stored` match has the `new` details. Repeating a detail changes nothing."""
     shown = {seat: player.name for seat, player in seats(stored.about.players).items()}
-    given = _seated(new) if _seated(new) != _seated(old) else {}
-    renamed = {seat for seat, name in given.items() if name != _seated(old).get(seat) or name in shown.values()}
+    before, given = _names_by_seat(old), _names_by_seat(new)
+    renamed = {
+        seat for seat, name in given.items() if given != before and (name != before.get(seat) or name in shown.values())
+    }
     moves = {seat: to for seat, name in shown.items() for to in renamed if given[to] == name}
     first_end_s = stored.rallies.head(1).collect()["end_s"].first()
     for one in corrections:
@@ -34,15 +35,9 @@ def overruled(
             yield msgspec.structs.replace(one, hitter=moves.get(one.hitter, one.hitter))
         elif isinstance(one, SetHand):
             seat = moves.get(one.player, one.player)
-            if not _is_new(_seated(new).get(seat, ""), new.hands, old.hands):
+            if new.hands.get(name := given.get(seat, "")) in (None, old.hands.get(name)):
                 yield msgspec.structs.replace(one, player=seat)
 
 
-def _seated(info: MatchInfo) -> dict[Seat, str]:
-    return {
-        cast(Seat, end + "2" * member): name for end, team in info.names.items() for member, name in enumerate(team)
-    }
-
-
-def _is_new(name: str, hands: Mapping[str, str], earlier: Mapping[str, str]) -> bool:
-    return hands.get(name) not in (None, earlier.get(name))
+def _names_by_seat(info: MatchInfo) -> dict[Seat, str]:
+    return {seat: one.name for seat, one in seats([Player(name, end) for name, end in info.teams.items()]).items()}
