@@ -10,7 +10,7 @@ import typer
 
 import rallysdk
 from rallysdk.cli import options
-from rallysdk.cli.console import progress_bar, summarise
+from rallysdk.cli.console import progress_bar
 from rallysdk.errors import MatchFolderError
 from rallysdk.output import check_not_input
 from rallysdk.report.files import ReportFiles
@@ -98,10 +98,19 @@ def analyze(
         match = rallysdk.Match(run_job(job, models, progress))
     if report:  # before any printing, which a closed pipe ends
         match.report(report, units=units, playable=playable, force=force)
-    summarise(match)
+    _summarise(match)
     typer.echo(f"Timeline: {out}")
     if report:
         typer.echo(f"Report: {report}")
+
+
+def _summarise(match: "rallysdk.Match") -> None:
+    for warning in match.warnings:
+        typer.echo(f"Warning: {warning}", err=True)
+    rallies, shots = len(match.rallies), len(match.shots)
+    counts = f"{rallies} {'rally' if rallies == 1 else 'rallies'}, {shots} {'shot' if shots == 1 else 'shots'}"
+    device = "GPU" if match.about.device == "cuda" else "CPU"
+    typer.echo(f"{(match.sport or 'no court').capitalize()}: {counts}, analysed on the {device}.")
 
 
 def _detail(option: str) -> str:
@@ -116,17 +125,15 @@ def _default_folder(recording: SourceFiles) -> Path:
     """
     from rallysdk.timeline.folder import MatchFolder
 
-    def holds(path: Path, *, renamed: bool = False) -> bool:
-        if (stored := MatchFolder(path).about_if_any()) is None:
-            return False
-        gone = not any(Path(chapter.path).exists() for chapter in stored.source.chapters)
-        return (gone or not renamed) and stored.source.sha256 == recording.sha256
-
-    paths = (Path(f"{recording.paths[0].stem}{f'-{n}' * (n > 1)}.rally") for n in itertools.count(1))
-    named = next(path for path in paths if not MatchFolder(path).has_timeline() or holds(path))
-    if not MatchFolder(named).has_timeline():
-        for path in sorted(Path().glob("*.rally"), key=lambda path: len(path.name)):
-            with suppress(MatchFolderError):
-                if holds(path, renamed=True):
-                    return path
-    return named
+    for number in itertools.count(1):
+        free = Path(f"{recording.paths[0].stem}{f'-{number}' * (number > 1)}.rally")
+        if (stored := MatchFolder(free).about_if_any()) is None:
+            break
+        if stored.source.sha256 == recording.sha256:
+            return free
+    for path in sorted(Path().glob("*.rally"), key=lambda path: len(path.name)):
+        with suppress(MatchFolderError):
+            source = MatchFolder(path).about().source
+            if not any(Path(each.path).exists() for each in source.chapters) and source.sha256 == recording.sha256:
+                return path
+    return free

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from rallysdk.cli import options
-from rallysdk.cli.console import complain
 from rallysdk.errors import VideoError
 from rallysdk.output import Output, subject_at
 
@@ -34,7 +33,7 @@ def court(
         try:
             check = check_court(file, finder, sport, options.court_points(point))
         except VideoError as error:
-            complain(error)
+            typer.echo(f"Error: {error}", err=True)
             failed = True
             continue
         if as_json:

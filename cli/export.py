@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 
 import typer
 
+import rallysdk
 from rallysdk.cli.options import ForceOption, MatchArgument
 
 Format = Literal["csv", "xlsx", "json", "tracknet", "cvat", "sportscode", "webvtt"]
@@ -25,8 +26,5 @@ def export(
     force: ForceOption = False,
 ) -> None:
     """Write a match for a spreadsheet, a labelling tool, an analysis program or a video player."""
-    from rallysdk.export import export
-    from rallysdk.timeline.folder import MatchFolder
-
-    export(MatchFolder(folder).read(), out, format=format, tables=table or (), force=force)
+    rallysdk.load(folder).export(out, format=format, tables=table or (), force=force)
     typer.echo(f"Export: {out}")

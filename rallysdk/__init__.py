@@ -6,35 +6,23 @@ The names below load on first use, so that importing the package costs nothing.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rallysdk.errors import Cancelled, RallyError
+from rallysdk.errors import Cancelled as Cancelled
+from rallysdk.errors import RallyError as RallyError
 
 if TYPE_CHECKING:
-    from rallysdk.api.analyzer import Analyzer, analyze
-    from rallysdk.api.match import Match, load
-    from rallysdk.api.review import Review
-    from rallysdk.api.season import Season
-    from rallysdk.batch.results import BatchProgress, BatchResult
-    from rallysdk.batch.run import analyze_folder
-    from rallysdk.pipeline.settings import Settings
-    from rallysdk.pipeline.streaming import Update
-    from rallysdk.video_export.selection import Selection
+    from rallysdk.api.analyzer import Analyzer as Analyzer
+    from rallysdk.api.analyzer import analyze as analyze
+    from rallysdk.api.match import Match as Match
+    from rallysdk.api.match import load as load
+    from rallysdk.api.review import Review as Review
+    from rallysdk.api.season import Season as Season
+    from rallysdk.batch.results import BatchProgress as BatchProgress
+    from rallysdk.batch.results import BatchResult as BatchResult
+    from rallysdk.batch.run import analyze_folder as analyze_folder
+    from rallysdk.pipeline.settings import Settings as Settings
+    from rallysdk.pipeline.streaming import Update as Update
+    from rallysdk.video_export.selection import Selection as Selection
 
-__all__ = [
-    "Analyzer",
-    "BatchProgress",
-    "BatchResult",
-    "Cancelled",
-    "Match",
-    "RallyError",
-    "Review",
-    "Season",
-    "Selection",
-    "Settings",
-    "Update",
-    "analyze",
-    "analyze_folder",
-    "load",
-]
 _MODULES = {
     "Analyzer": "api.analyzer",
     "BatchProgress": "batch.results",
@@ -51,6 +39,7 @@ _MODULES = {
 }
 
 if not TYPE_CHECKING:  # so that a misspelt name is still a type error
+    __all__ = ["Cancelled", "RallyError", *_MODULES]
 
     def __getattr__(name: str) -> Any:
         if name not in _MODULES:

@@ -8,23 +8,6 @@ from typing import Annotated, Literal
 
 import msgspec
 
-__all__ = [
-    "AddEvent",
-    "Correction",
-    "DeleteEvent",
-    "DropRally",
-    "End",
-    "MoveCourt",
-    "NamePlayers",
-    "Seat",
-    "SetCall",
-    "SetHand",
-    "SetScore",
-    "SetStroke",
-    "SetWinner",
-    "SwapPlayers",
-]
-
 End = Literal["near", "far"]
 Seat = Literal["near", "far", "near2", "far2"]
 """A player, whatever their name: by the end where they start, with 2 for the second of a pair in `about.players`."""

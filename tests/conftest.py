@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 from stored_copies import plain_copy
 
 import rallysdk
-from rallysdk.batch import machine, work
+from rallysdk.batch import local, work
 from rallysdk.cli.main import main
 from rallysdk.simulate.film import Film
 from rallysdk.sports import SPORTS
@@ -75,7 +75,7 @@ def rally(tmp_path, monkeypatch, capsys):
 def batch_in_process(monkeypatch):
     """Spares a batch the start of its workers' processes."""
     worker = SimpleNamespace(run=lambda task: [work.perform(task, float)], close=lambda: None)
-    monkeypatch.setattr(machine, "ProcessWorker", lambda _: worker)
+    monkeypatch.setattr(local, "ProcessWorker", lambda _: worker)
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 
-from rallysdk.batch.machine import CORES_PER_JOB, share
+from rallysdk.batch.local import CORES_PER_JOB, worker_environment
 from rallysdk.batch.process import ProcessWorker
 from rallysdk.batch.task import Task, TaskResult, Worker, WorkerLost
 from rallysdk.errors import SettingsError
@@ -93,5 +93,5 @@ def _run_on_node(task: Task) -> Iterator[float | TaskResult]:
     if given not in _node_workers:
         while _node_workers:
             _node_workers.popitem()[1].close()
-        _node_workers[given] = ProcessWorker(share(*given))
+        _node_workers[given] = ProcessWorker(worker_environment(*given))
     yield from _node_workers[given].run(task)

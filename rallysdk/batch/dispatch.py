@@ -49,8 +49,8 @@ def dispatch(
         while left:
             for future in wait(left, TICK_S, FIRST_COMPLETED).done:
                 yield left.pop(future), future.result()
-            share = sum(done_bytes.values()) / total_bytes
-            progress(BatchProgress("analysing", share, len(tasks) - len(left), len(tasks)))
+            fraction = sum(done_bytes.values()) / total_bytes
+            progress(BatchProgress("analysing", fraction, len(tasks) - len(left), len(tasks)))
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         for worker in workers:

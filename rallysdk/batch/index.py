@@ -1,6 +1,7 @@
 """The page that lists a batch's matches."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -15,8 +16,8 @@ def write_index(output: Output, title: str, outcomes: list[VideoResult], private
     """The latest matches come first, and those without a date last. The page may be shared, so the `private`
     folders are cut from the paths in its notes.
     """
-    prefixes = sorted((f"{folder}{os.sep}" for folder in private), key=len, reverse=True)
-    outcomes = [replace(outcome, notes=[_without(prefixes, note) for note in outcome.notes]) for outcome in outcomes]
+    prefixes = "|".join(sorted((re.escape(f"{folder}{os.sep}") for folder in private), key=len, reverse=True))
+    outcomes = [replace(one, notes=[re.sub(prefixes, "", note) for note in one.notes]) for one in outcomes]
     matches = [outcome for outcome in outcomes if outcome.summary]
     matches.sort(key=lambda outcome: (outcome.summary and outcome.summary.date) or "", reverse=True)
     page = (
@@ -33,9 +34,3 @@ def write_index(output: Output, title: str, outcomes: list[VideoResult], private
     )
     with output.writing() as draft:
         draft.write_text(page, "utf-8", errors="replace")
-
-
-def _without(prefixes: list[str], note: str) -> str:
-    for prefix in prefixes:
-        note = note.replace(prefix, "")
-    return note

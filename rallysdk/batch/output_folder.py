@@ -10,7 +10,7 @@ from pathlib import Path
 from pathvalidate import sanitize_filename
 
 from rallysdk.atomic import clear_drafts, move
-from rallysdk.batch.finding import BATCH_MARK
+from rallysdk.batch.discovery import BATCH_MARK
 from rallysdk.batch.records import PDF, RECORD, REPORT, BatchRecord, ReportOptions, read_json, write_json
 from rallysdk.errors import MatchFolderError, OutputError, os_errors_as
 from rallysdk.locking import lock_folder

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from importlib.resources import files
 from pathlib import Path
 
-from rallysdk.batch.finding import FoundVideo
+from rallysdk.batch.discovery import FoundVideo
 from rallysdk.batch.output_folder import BatchCache, OutputFolder, has_match
 from rallysdk.batch.records import BatchRecord
 from rallysdk.digests import code_digest, digest

@@ -115,5 +115,5 @@ def serve() -> None:
     _listen(sys.stdin.buffer, tasks.put, at_end=lambda: os._exit(0))
     with suppress(BrokenPipeError):
         while True:
-            _tell(answers, perform(tasks.get(), lambda share: _tell(answers, float(share))))
+            _tell(answers, perform(tasks.get(), lambda fraction: _tell(answers, float(fraction))))
     os._exit(0)

@@ -8,10 +8,10 @@ from os import PathLike
 from pathlib import Path
 
 from rallysdk.batch.cluster import ray_workers
+from rallysdk.batch.discovery import FoundVideo, find_recordings, split_at_analysed
 from rallysdk.batch.dispatch import dispatch
-from rallysdk.batch.finding import FoundVideo, find_recordings, split_at_analysed
 from rallysdk.batch.index import write_index
-from rallysdk.batch.machine import local_workers
+from rallysdk.batch.local import local_workers
 from rallysdk.batch.output_folder import INDEX, BatchCache, OutputFolder, has_match
 from rallysdk.batch.plan import FolderAssignment, assign_folders, model_files, settings_digest
 from rallysdk.batch.records import BatchRecord, ReportOptions

@@ -64,7 +64,7 @@ class WorkerLost(Exception):
 
 class Worker(Protocol):
     def run(self, task: Task) -> Iterator[float | TaskResult]:
-        """The share done, now and then, and last how it ended. Raises `WorkerLost`."""
+        """The fraction done, now and then, and last how it ended. Raises `WorkerLost`."""
         ...
 
     def close(self) -> None:

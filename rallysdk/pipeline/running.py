@@ -18,8 +18,8 @@ from rallysdk.pipeline.publishing import INFO_FIELDS, AnalysisState, Publisher
 from rallysdk.progress import Progress, cancellable
 from rallysdk.timeline.folder import MatchFolder
 from rallysdk.timeline.timeline import Chapter, MatchMetadata, Source, Timeline
-from rallysdk.video.chapters import missing_chapters
 from rallysdk.video.reader import Video
+from rallysdk.video.split_recordings import missing_chapters
 from rallysdk.vision.court.given import refuse_side_view
 from rallysdk.vision.court.turning import upright
 from rallysdk.vision.observer import Observer
@@ -41,7 +41,7 @@ def run_job(
         return cached
 
     video = Video(*job.recording.paths, threads=settings.threads, hardware=models.device == "cuda")
-    if video.is_picture:
+    if video.is_still:
         raise VideoError(f"{video.path} is a picture, not a video. `rally court` checks a picture's court.")
     video, court = upright(video, models.backends.court, info.sport, info.court_points, info.start_s)
     refuse_side_view(court)

@@ -53,7 +53,7 @@ def review_app(folder: Path, video: ServedVideo, secret: str) -> flask.Flask:
     done, changing = {"share": 0.0}, threading.Lock()
     review = Review(folder, progress=lambda share: done.update(share=share))
     served = review.match.about.source.sha256
-    _rehearse_scoring(review.match)
+    _warm_up_scoring(review.match)
 
     def timeline() -> Timeline:
         if (now := review.match.timeline).about.source.sha256 != served:
@@ -141,7 +141,7 @@ def review_server(folder: Path, video: ServedVideo, port: int = 0) -> tuple[Base
         return server, f"http://{LOOPBACK}:{listening.getsockname()[1]}/{secret}/"
 
 
-def _rehearse_scoring(match: Match) -> None:
+def _warm_up_scoring(match: Match) -> None:
     """The first search of a process works out the rules, which the first correction need not wait for."""
     if match.sport:
         score_match(match.events, match.shots, match.rallies, match.about.players, SPORTS[match.sport])

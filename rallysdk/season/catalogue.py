@@ -1,20 +1,21 @@
-"""The matches under a folder: which are whole, which are copies, and who is who across them."""
+"""The matches under a folder: which are whole, and who is who across them."""
 
 import datetime
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
+from rallysdk.arrays import Floats
 from rallysdk.errors import MatchFolderError
-from rallysdk.season.overlaps import VideoPart, overlaps
 from rallysdk.timeline.folder import MatchFolder, match_folders
 from rallysdk.timeline.schemas import FRAMES, SHOTS
 from rallysdk.timeline.table import MATCH_ID, Column, Table
-from rallysdk.timeline.timeline import MatchMetadata
+from rallysdk.timeline.timeline import MatchMetadata, Player
 
 LINEUPS = Table(
     "lineups",
@@ -43,18 +44,18 @@ class StoredMatch:
     files: dict[str, str]
     """By table."""
 
+    @property
+    def span_s(self) -> tuple[float, float]:
+        """The part of its recording that it holds."""
+        return self.about.start_s, self.about.source.duration_s
 
-@dataclass(frozen=True)
-class Catalogue:
-    matches: list[StoredMatch]
-    """By date, and those without one last."""
-    damaged: list[str]
-    """What is wrong with each folder that cannot be read."""
-    copies: list[str]
-    """Which folders are passed over, and for which."""
+    @cached_property
+    def hits_s(self) -> Floats:
+        return pl.read_parquet(self.files[SHOTS.name], columns=["hit_time_s"], glob=False).to_numpy().ravel()
 
 
-def catalogue(root: Path) -> Catalogue:
+def stored_matches(root: Path) -> tuple[list[StoredMatch], list[str]]:
+    """Those that are whole, and what is wrong with each of the others."""
     if not root.is_dir():
         raise MatchFolderError(f"{root} is not a folder. Give the one that holds the match folders.")
     if not (folders := match_folders(root)):
@@ -68,13 +69,16 @@ def catalogue(root: Path) -> Catalogue:
             whole.append(_opened(folder, name))
         except MatchFolderError as error:
             damaged.append(str(error))
-    matches, copies = _without_copies(whole)
-    return Catalogue(sorted(matches, key=lambda match: match.date or datetime.date.max), damaged, copies)
+    return whole, damaged
 
 
 def name_key(name: str) -> str:
     """What all spellings of a name have in common, whatever their letter case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split())
+
+
+def is_named(player: Player) -> bool:
+    return name_key(player.name) not in _UNNAMED
 
 
 def lineups(matches: Sequence[StoredMatch]) -> pl.DataFrame:
@@ -91,43 +95,20 @@ def _lineup(match: StoredMatch, spellings: dict[str, str]) -> Iterator[dict[str,
     names = {}
     for player, key in zip(players, people, strict=True):
         apart = people.count(key) > 1  # two people in one match, told apart by spelling alone
-        names[player] = (
-            f"{player.name} ({match.label})" if key in _UNNAMED else player.name if apart else spellings[key]
-        )
-    for player, key in zip(players, people, strict=True):
+        name = player.name if apart else spellings[key]
+        names[player] = name if is_named(player) else f"{player.name} ({match.label})"
+    for player in players:
         partners = [name for other, name in names.items() if other.starts == player.starts and other is not player]
         yield {
             "match_id": match.about.match_id,
             "player": names[player],
             "recorded_as": player.name,
-            "named": key not in _UNNAMED,
+            "named": is_named(player),
             "team": player.starts,
             "hand": player.hand,
             "partner": " / ".join(partners) or None,
             "opponent": " / ".join(name for other, name in names.items() if other.starts != player.starts) or None,
         }
-
-
-def _without_copies(matches: Sequence[StoredMatch]) -> tuple[list[StoredMatch], list[str]]:
-    """The matches to count, of which no two hold the same play, and a note on each of the others."""
-    overlapping = overlaps([VideoPart(match.about, match.files[SHOTS.name]) for match in matches])
-    lengths_s = [match.about.source.duration_s - match.about.start_s for match in matches]
-
-    def rank(index: int) -> tuple[bool, int, int, float, bool]:
-        about, length_s = matches[index].about, lengths_s[index]
-        excerpt = any(length_s < lengths_s[other] / 2 for other in overlapping[index])
-        named = sum(name_key(player.name) not in _UNNAMED for player in about.players)
-        return not excerpt, about.corrections, named, length_s, about.date is not None
-
-    counted, notes = set[int](), []
-    for index in sorted(range(len(matches)), key=rank, reverse=True):
-        if better := overlapping[index] & counted:
-            match, best = matches[index], matches[max(sorted(better), key=rank)]
-            shared = "has the same video as" if match.about.match_id == best.about.match_id else "shares play with"
-            notes.append(f"{match.label} {shared} {best.label}, which is counted.")
-        else:
-            counted.add(index)
-    return [matches[index] for index in sorted(counted)], notes
 
 
 def _opened(path: Path, label: str) -> StoredMatch:

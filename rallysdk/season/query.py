@@ -3,9 +3,9 @@
 import glob
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import duckdb
 import polars as pl
@@ -14,9 +14,12 @@ import pyarrow.compute as pc
 from duckdb.sqltypes import DuckDBPyType
 
 from rallysdk.errors import QueryError
+from rallysdk.season.tables import SeasonTables, name_columns
+from rallysdk.timeline.schemas import TABLES
 
 BATCH_ROWS = 20_000
-_CLOSED = {
+_STORED, _DERIVED = {table.name: table for table in TABLES}, ("matches", "statistics")
+_SANDBOX = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "allow_persistent_secrets": False,
@@ -29,27 +32,11 @@ _CASTS = {"hugeint": "BIGINT", "decimal": "DOUBLE"}
 """Any type that is neither kept nor listed here becomes text, which every kind of file can hold."""
 
 
-class TableFiles(NamedTuple):
-    """A table that is stored as a file for each match."""
-
-    paths: Sequence[str]
-    name_columns: Sequence[str]
-    """Those that hold a player's name."""
-
-
-class QueryTables(NamedTuple):
-    stored: Mapping[str, TableFiles]
-    labels: pl.DataFrame
-    """The columns that each stored row gets, by `match_id`."""
-    lineups: pl.DataFrame
-    derived: Mapping[str, Callable[[], pl.DataFrame]]
-
-
-def answer(sql: str, tables: QueryTables) -> Iterator[pl.DataFrame]:
+def answer(sql: str, tables: SeasonTables) -> Iterator[pl.DataFrame]:
     """In batches, at least one."""
     with tempfile.TemporaryDirectory(prefix="rally-query-", ignore_cleanup_errors=True) as spill:
         try:
-            with closing(duckdb.connect(config={**_CLOSED, "temp_directory": spill})) as database:
+            with closing(duckdb.connect(config={**_SANDBOX, "temp_directory": spill})) as database:
                 _check(database, sql)
                 _declare(database, sql, tables)
                 reader = _portable(database.sql(sql)).to_arrow_reader(BATCH_ROWS)
@@ -58,7 +45,7 @@ def answer(sql: str, tables: QueryTables) -> Iterator[pl.DataFrame]:
         except duckdb.PermissionException as error:
             raise QueryError("A query reads only the season's tables, and no other file.") from error
         except (duckdb.Error, OSError, UnicodeError) as error:  # one that comes midway arrives as an OSError
-            names = ", ".join([*tables.derived, "lineups", *tables.stored])
+            names = ", ".join([*_DERIVED, "lineups", *_STORED])
             raise QueryError(
                 f"{str(error).strip()}\nThe tables are {names}; `DESCRIBE shots` lists columns."
             ) from error
@@ -92,23 +79,23 @@ def _check(database: duckdb.DuckDBPyConnection, sql: str) -> None:
         raise QueryError('Give one query that only reads, such as "SELECT player, count(*) FROM shots GROUP BY ALL".')
 
 
-def _declare(database: duckdb.DuckDBPyConnection, sql: str, tables: QueryTables) -> None:
+def _declare(database: duckdb.DuckDBPyConnection, sql: str, tables: SeasonTables) -> None:
     """Only the tables that the query names are made ready. The others are there for SHOW TABLES to list."""
     database.execute("SET enable_progress_bar = false; CREATE SCHEMA season")
     database.from_arrow(tables.labels.to_arrow()).create("season.labels")
-    database.from_arrow(tables.lineups.to_arrow()).create("lineups")
+    database.from_arrow(tables.labelled(tables.lineups).to_arrow()).create("lineups")
     allowed = set[str]()
-    for name in (*tables.derived, *tables.stored):
+    for name in (*_DERIVED, *_STORED):
         if name not in sql.lower():
             database.execute(f"CREATE VIEW {name} AS SELECT error('Name {name} in the query to read it') AS not_read")
-        elif name in tables.derived:
-            database.register(name, tables.derived[name]())
+        elif name in _DERIVED:
+            database.register(name, getattr(tables, name))
         else:
-            paths, name_columns = tables.stored[name]
+            paths = tables.files(_STORED[name])
             patterns = [glob.escape(path) for path in paths]
             allowed.update(paths, patterns)
             database.read_parquet(patterns, hive_partitioning=False).create_view(f"stored_{name}")
-            database.execute(f"CREATE VIEW {name} AS {_with_names(name, name_columns)}")
+            database.execute(f"CREATE VIEW {name} AS {_with_names(name, name_columns(_STORED[name]))}")
     database.execute("SET allowed_paths = ?", [list(allowed)])
     database.execute("SET enable_external_access = false; SET lock_configuration = true")
 

@@ -72,7 +72,7 @@ class Clock:
         return spliced
 
 
-def without_strays[Item](stamped: Iterable[tuple[Item, float | None]]) -> Iterator[tuple[Item, float | None]]:
+def without_outliers[Item](stamped: Iterable[tuple[Item, float | None]]) -> Iterator[tuple[Item, float | None]]:
     """A lone timestamp that is out of line with its neighbours is put halfway between them."""
     before_s, held = None, None
     for item, after_s in stamped:

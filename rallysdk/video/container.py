@@ -23,9 +23,9 @@ logger = logging.getLogger(__name__)
 # Playlists and other formats that open further files are left out on purpose.
 VIDEO_FORMATS = ("mov", "matroska", "avi", "mpegts", "mpeg", "flv", "asf", "ogg", "mxf", "dv", "yuv4mpegpipe", "gif")
 RESTARTING_FORMATS = ("mpegts", "mpeg", "flv", "ogg")
-PICTURE_FORMATS = ("image2", "jpeg_pipe", "png_pipe", "webp_pipe", "bmp_pipe", "tiff_pipe")
+STILL_FORMATS = ("image2", "jpeg_pipe", "png_pipe", "webp_pipe", "bmp_pipe", "tiff_pipe")
 CONTAINER_OPTIONS = {
-    "format_whitelist": ",".join(VIDEO_FORMATS + PICTURE_FORMATS),
+    "format_whitelist": ",".join(VIDEO_FORMATS + STILL_FORMATS),
     "pattern_type": "none",
     "resync_size": str(2**31 - 1),  # MTS: read on after a hole of any size
     "fflags": "+sortdts",  # AVI: go by the index, since counting frames loses time in a hole
@@ -80,7 +80,7 @@ def container_of(stream: Stream) -> InputContainer:
 
 
 def format_of(stream: Stream) -> str:
-    """One of `VIDEO_FORMATS` or `PICTURE_FORMATS`."""
+    """One of `VIDEO_FORMATS` or `STILL_FORMATS`."""
     return stream.container.format.name.partition(",")[0]
 
 

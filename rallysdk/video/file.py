@@ -12,9 +12,9 @@ from av.video.stream import VideoStream
 
 from rallysdk.errors import VideoError
 from rallysdk.video import limits
-from rallysdk.video.clock import Clock, PacketInfo, Splices, without_strays
+from rallysdk.video.clock import Clock, PacketInfo, Splices, without_outliers
 from rallysdk.video.container import (
-    PICTURE_FORMATS,
+    STILL_FORMATS,
     container_of,
     format_of,
     main_video,
@@ -24,9 +24,9 @@ from rallysdk.video.container import (
     seconds,
     seek,
 )
+from rallysdk.video.conversion import INTERLEAVED_BITS, display_of
 from rallysdk.video.faults import DecodeFaults
 from rallysdk.video.frame import Stamp
-from rallysdk.video.pictures import INTERLEAVED_BITS, display_of
 from rallysdk.video.rate import frame_rate
 
 MIN_SEEK_S = 2.0
@@ -46,7 +46,7 @@ class VideoFile:
             self.fps = frame_rate(stream)
         limits.check_rate(path, self.fps)
         with main_video(path) as stream:
-            self.is_picture = format_of(stream) in PICTURE_FORMATS
+            self.is_still = format_of(stream) in STILL_FORMATS
             self.comment = stream.container.metadata.get("comment")
             pictures = self._decode(stream, packets(stream), Splices())
             first, stamp_s = next(((picture, at_s) for picture, at_s in pictures if picture), (None, None))
@@ -71,14 +71,14 @@ class VideoFile:
         """When the next chapter starts. In a stream that was cut between two keyframes it lacks its first frames, so
         its first timestamp counts if that runs on from this file's.
         """
-        length_s = self._survey[0]
+        length_s = self._length_and_first_splice_s[0]
         if stamp_s is not None and abs(stamp_s - self.stamp_s - length_s) < min(MAX_JOIN_S, length_s / 2):
             length_s = stamp_s - self.stamp_s
         return round(self.start_s + length_s, 6)
 
     def seeks_to(self, time_s: float) -> bool:
         """Past a splice, only decoding tells the time."""
-        return MIN_SEEK_S < time_s - self.start_s < self._survey[1]
+        return MIN_SEEK_S < time_s - self.start_s < self._length_and_first_splice_s[1]
 
     def pictures(
         self, from_s: float, faults: DecodeFaults, *, threads: int | None, hardware: bool
@@ -117,7 +117,7 @@ class VideoFile:
                 elif time_s is not None:
                     faults.damaged(time_s, time_s + 2 * clock.step_s)
 
-        for count, (picture, stamp_s) in enumerate(without_strays(decoded())):
+        for count, (picture, stamp_s) in enumerate(without_outliers(decoded())):
             before_s, step_s, spliced = time_s, clock.step_s, clock.tick(stamp_s)
             time_s = round(self.start_s + clock.time_s, 6)
             limits.check_length(self.path, time_s)
@@ -158,7 +158,7 @@ class VideoFile:
                 yield picture, None if ticks is None else seconds(ticks, stream)
 
     @cached_property
-    def _survey(self) -> tuple[float, float]:
+    def _length_and_first_splice_s(self) -> tuple[float, float]:
         """Its length, and the time until its first splice: from the index if that lists every frame."""
         splices, step_s = Splices(), 1 / self.fps
         with main_video(self.path) as stream:

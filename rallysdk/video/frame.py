@@ -82,7 +82,7 @@ class Frame:
     stored_chroma: tuple[Picture, Picture]
     to_rgb: Floats
     """From `colour_matrix`."""
-    display: Display | None = None
+    display: Display
     bits: int = 8
     tone: ToneMap | None = None
     stamp: Stamp | None = None
@@ -91,12 +91,13 @@ class Frame:
     def from_rgb(cls, index: int, time_s: float, rgb: Picture) -> Self:
         """From a copy of an upright uint8 picture (height, width, 3)."""
         luma, red, blue = cv2.split(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb))
-        return cls(index, time_s, luma, (blue, red), colour_matrix(*BT601_WEIGHTS, full_range=True))
+        to_rgb = colour_matrix(*BT601_WEIGHTS, full_range=True)
+        return cls(index, time_s, luma, (blue, red), to_rgb, Display((rgb.shape[1], rgb.shape[0])))
 
     @property
     def size(self) -> tuple[int, int]:
         """(width, height)"""
-        return self._display.size
+        return self.display.size
 
     @property
     def whole(self) -> Region:
@@ -115,7 +116,7 @@ class Frame:
 
     def turned(self, quarter_turns: int) -> Self:
         """Clockwise."""
-        return replace(self, display=self._display.turned(quarter_turns))
+        return replace(self, display=self.display.turned(quarter_turns))
 
     def grey(self, size: tuple[int, int]) -> Picture:
         """A quick `luma` of another size: sampled, not averaged."""
@@ -127,7 +128,7 @@ class Frame:
 
     def crop(self, region: Region, size: tuple[int, int]) -> Picture:
         """`region` as RGB of (width, height) `size`. What lies outside the frame is grey."""
-        display, luma, grey = self._display, self.stored_luma, 1 << self.bits - 1
+        display, luma, grey = self.display, self.stored_luma, 1 << self.bits - 1
         region, size = display.stored_region(region, luma), display.stored_size(size)
         down, across = (
             1 / round(full / part) for full, part in zip(luma.shape, self.stored_chroma[0].shape, strict=True)
@@ -137,13 +138,9 @@ class Frame:
         picture = self._in_8_bits(cv2.transform(cv2.merge(planes), self.to_rgb * (1, 1, 1, grey / 128)))
         return self.tone.rgb(picture) if self.tone else picture
 
-    @property
-    def _display(self) -> Display:
-        return self.display or Display((self.stored_luma.shape[1], self.stored_luma.shape[0]))
-
     def _shown(self, plane: Picture, size: tuple[int, int]) -> Picture:
-        size = self._display.stored_size(size)
-        return self._display.upright(self._in_8_bits(plane if plane.shape[::-1] == size else cv2.resize(plane, size)))
+        size = self.display.stored_size(size)
+        return self.display.upright(self._in_8_bits(plane if plane.shape[::-1] == size else cv2.resize(plane, size)))
 
     def _in_8_bits(self, plane: Picture) -> Picture:
         return plane if self.bits == 8 else cv2.convertScaleAbs(plane, alpha=2.0 ** (8 - self.bits))

@@ -8,10 +8,10 @@ from typing import Self
 
 from rallysdk.errors import VideoError
 from rallysdk.video.clock import MIN_STEP_S
+from rallysdk.video.conversion import as_frame, deinterlaced
 from rallysdk.video.faults import DecodeFaults
 from rallysdk.video.file import MIN_SEEK_S, VideoFile
 from rallysdk.video.frame import Frame
-from rallysdk.video.pictures import as_frame, deinterlaced
 
 SIMULATED_TAG = "Simulated by rallysdk"
 EXACT_S = MIN_STEP_S / 2
@@ -31,7 +31,7 @@ class Video:
         for path in paths[1:]:
             files.append(VideoFile(path, files[-1]))
         self._threads, self._hardware, self._faults = threads, hardware, DecodeFaults()
-        self.path, self.is_picture = first.path, first.is_picture
+        self.path, self.is_still = first.path, first.is_still
         self.quarter_turns = 0
         """How far the frames are turned clockwise from what a player shows."""
         self.chapters = [(file.path, file.start_s, file.stamp_s) for file in files]

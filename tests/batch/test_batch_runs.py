@@ -9,7 +9,7 @@ from batch_helpers import clip, command, statuses
 
 import rallysdk
 from rallysdk.api.review import Review
-from rallysdk.batch import machine
+from rallysdk.batch import local
 from rallysdk.batch.run import analyze_folder
 from rallysdk.corrections import SetStroke
 from rallysdk.errors import Cancelled, DataError, ModelError, OutputError
@@ -71,7 +71,7 @@ def test_only_what_changed_is_redone(tmp_path, monkeypatch):
     assert shares == sorted(shares) and (shares[-1], told[-1].videos_done, told[-1].videos) == (1, 6, 6)
 
     with monkeypatch.context() as patch:
-        patch.delattr(machine, "ProcessWorker")
+        patch.delattr(local, "ProcessWorker")
         videos[0].touch()
         assert set(statuses(batch(tmp_path, jobs=3)).values()) == {"unchanged"}
 
@@ -226,6 +226,6 @@ def test_a_bad_model_stops_the_run_with_one_error(tmp_path):
 def test_cores_and_gpus_are_shared_out(monkeypatch, cores, gpus, jobs, tasks, threads, expected):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(cores), raising=False)
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", gpus)
-    monkeypatch.setattr(machine, "ProcessWorker", dict)
-    with machine.local_workers(jobs, tasks, "auto") as (environments, given):
+    monkeypatch.setattr(local, "ProcessWorker", dict)
+    with local.local_workers(jobs, tasks, "auto") as (environments, given):
         assert ([each.get("CUDA_VISIBLE_DEVICES") for each in environments], given) == (expected, threads)

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rallysdk.batch.finding import find_recordings
+from rallysdk.batch.discovery import find_recordings
 from rallysdk.batch.output_folder import OutputFolder
-from rallysdk.video.chapters import missing_chapters
+from rallysdk.video.split_recordings import missing_chapters
 
 
 def found(root, *names):

@@ -7,7 +7,7 @@ import av
 import pytest
 from made_up_videos import B_FRAMES, number_of, numbered, write_video
 
-from rallysdk.batch.finding import find_recordings
+from rallysdk.batch.discovery import find_recordings
 from rallysdk.video import chapters
 from rallysdk.video.reader import Video
 

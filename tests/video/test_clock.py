@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from made_up_videos import B_FRAMES, number_of, numbered, with_edit_list, write_video
 
-from rallysdk.video.clock import Clock, PacketInfo, without_strays
+from rallysdk.video.clock import Clock, PacketInfo, without_outliers
 from rallysdk.video.reader import Video
 
 STEADY_S = [index / 30 for index in range(240)]
@@ -136,13 +136,13 @@ def test_a_seek_decodes_only_what_is_near(tmp_path, monkeypatch):
 
 def test_one_wild_timestamp_moves_no_other():
     stamps_s = [5.0 if index == 20 else 0.1 if index == 40 else index / 30 for index in range(60)]
-    assert [stamp_s for _, stamp_s in without_strays(enumerate(stamps_s))] == pytest.approx(STEADY_S[:60])
+    assert [stamp_s for _, stamp_s in without_outliers(enumerate(stamps_s))] == pytest.approx(STEADY_S[:60])
 
 
 @given(st.lists(st.none() | st.floats(-1e6, 1e6), min_size=2))
 def test_whatever_the_timestamps_the_clock_runs_on(stamps_s):
     clock, times_s = Clock(stamps_s[0] or 0, 1 / 30), []
-    for _, stamp_s in without_strays(enumerate(stamps_s)):
+    for _, stamp_s in without_outliers(enumerate(stamps_s)):
         if stamp_s is not None:
             clock.splices.see(PacketInfo(stamp_s, 0, 0))
         clock.tick(stamp_s)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from made_up_videos import HLG, PQ, beeps, marked, write_video
 
 from rallysdk.errors import VideoError
+from rallysdk.video.conversion import as_frame
 from rallysdk.video.frame import Display, Frame, Region, resample
-from rallysdk.video.pictures import as_frame
 from rallysdk.video.prefetch import prefetch
 from rallysdk.video.reader import Video
 

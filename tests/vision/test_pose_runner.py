@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from rallysdk.video.frame import Frame, colour_matrix
+from rallysdk.video.frame import Display, Frame, colour_matrix
 from rallysdk.vision.pose import PoseNetwork
 
 
@@ -9,7 +9,7 @@ def frame_with_spots(*spots):
     rows, columns = np.mgrid[:360, :640]
     luma = sum(250 * np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 18) for x, y in spots).astype(np.uint8)
     grey = np.full((180, 320), 128, np.uint8)
-    return Frame(0, 0.0, luma, (grey, grey), colour_matrix(0.299, 0.114, full_range=True))
+    return Frame(0, 0.0, luma, (grey, grey), colour_matrix(0.299, 0.114, full_range=True), Display(luma.shape[::-1]))
 
 
 def spot_finder(x_peak=0.9, y_peak=0.5):

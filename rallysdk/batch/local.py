@@ -23,10 +23,11 @@ def local_workers(jobs: int | None, tasks: int, device: str) -> Iterator[tuple[l
     # One job more uses the cores that the others leave while they start a video or write its report.
     jobs = min(tasks, jobs or max(len(gpus), min(cores // CORES_PER_JOB + 1, MAX_DEFAULT_JOBS)))
     threads = math.ceil(cores / jobs)
-    yield [ProcessWorker(share(threads, gpus[job % len(gpus)] if gpus else None)) for job in range(jobs)], threads
+    environments = [worker_environment(threads, gpus[job % len(gpus)] if gpus else None) for job in range(jobs)]
+    yield list(map(ProcessWorker, environments)), threads
 
 
-def share(threads: int, gpu: str | None = None) -> dict[str, str]:
+def worker_environment(threads: int, gpu: str | None = None) -> dict[str, str]:
     """The environment that keeps a worker's libraries to its cores and its GPU."""
     pools = dict.fromkeys(("POLARS_MAX_THREADS", "OPENCV_FOR_THREADS_NUM", "OMP_NUM_THREADS"), str(threads))
     return pools | ({"CUDA_VISIBLE_DEVICES": gpu} if gpu else {})

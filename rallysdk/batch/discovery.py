@@ -2,11 +2,11 @@
 
 import os
 import stat
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from rallysdk.video.chapters import join_chapters
+from rallysdk.video.split_recordings import join_chapters
 from rallysdk.video.suffixes import VIDEO_SUFFIXES
 
 SYSTEM_FOLDERS = {
@@ -44,7 +44,8 @@ def find_recordings(folder: Path) -> tuple[list[FoundVideo], dict[str, str]]:
         for inner in filter(_may_hold_recordings, folders):
             waiting.insert(0 if inner.is_symlink() else len(waiting), inner)  # a folder's own name wins over a link's
         videos = [path for path in entries if path.suffix.lower() in VIDEO_SUFFIXES and path not in folders]
-        recordings += _joined(videos, folder)
+        for files in join_chapters(videos):
+            recordings.append(FoundVideo(files[0].relative_to(folder).as_posix(), tuple(files)))
     return sorted(recordings, key=lambda recording: recording.name), closed
 
 
@@ -67,8 +68,3 @@ def _is_hidden(path: Path) -> bool:
 
 def _may_hold_recordings(folder: Path) -> bool:
     return folder.name.lower() not in SYSTEM_FOLDERS and not any(os.path.lexists(folder / mark) for mark in OUR_MARKS)
-
-
-def _joined(videos: list[Path], root: Path) -> Iterator[FoundVideo]:
-    for files in join_chapters(videos):
-        yield FoundVideo(files[0].relative_to(root).as_posix(), tuple(files))

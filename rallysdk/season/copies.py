@@ -2,47 +2,44 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations
 from pathlib import PureWindowsPath
 
 import numpy as np
-import polars as pl
 
 from rallysdk.arrays import Floats
-from rallysdk.timeline.timeline import MatchMetadata
+from rallysdk.season.catalogue import StoredMatch, is_named
 
 SAME_HIT_S = 0.05
 MIN_SAME_HITS = 3
 
 
-@dataclass(frozen=True)
-class VideoPart:
-    """The part of a recording that one folder holds."""
+def without_copies(matches: Sequence[StoredMatch]) -> tuple[list[StoredMatch], list[str]]:
+    """The matches to count, of which no two hold the same play, and a note on each of the others."""
+    overlapping = [set[int]() for _ in matches]
+    for first, second in (*_of_one_video(matches), *_with_one_chapter(matches)):
+        overlapping[first].add(second)
+        overlapping[second].add(first)
+    lengths_s = [match.about.source.duration_s - match.about.start_s for match in matches]
 
-    about: MatchMetadata
-    shots_file: str
+    def rank(index: int) -> tuple[bool, int, int, float, bool]:
+        about, length_s = matches[index].about, lengths_s[index]
+        excerpt = any(length_s < lengths_s[other] / 2 for other in overlapping[index])
+        named = sum(is_named(player) for player in about.players)
+        return not excerpt, about.corrections, named, length_s, about.date is not None
 
-    @property
-    def span_s(self) -> tuple[float, float]:
-        return self.about.start_s, self.about.source.duration_s
-
-    @cached_property
-    def hits_s(self) -> Floats:
-        return pl.read_parquet(self.shots_file, columns=["hit_time_s"], glob=False).to_numpy().ravel()
-
-
-def overlaps(parts: Sequence[VideoPart]) -> list[set[int]]:
-    """For each part, the indices of the others that hold some of its play."""
-    found = [set[int]() for _ in parts]
-    for first, second in (*_of_one_video(parts), *_with_one_chapter(parts)):
-        found[first].add(second)
-        found[second].add(first)
-    return found
+    counted, notes = set[int](), []
+    for index in sorted(range(len(matches)), key=rank, reverse=True):
+        if better := overlapping[index] & counted:
+            match, best = matches[index], matches[max(sorted(better), key=rank)]
+            shared = "has the same video as" if match.about.match_id == best.about.match_id else "shares play with"
+            notes.append(f"{match.label} {shared} {best.label}, which is counted.")
+        else:
+            counted.add(index)
+    return [matches[index] for index in sorted(counted)], notes
 
 
-def _of_one_video(parts: Sequence[VideoPart]) -> Iterator[tuple[int, int]]:
+def _of_one_video(parts: Sequence[StoredMatch]) -> Iterator[tuple[int, int]]:
     """One lies within the other, or both have a hit where they overlap. Two matches may share the pause between."""
     by_video = defaultdict[str, list[int]](list)
     for index, part in enumerate(parts):
@@ -57,7 +54,7 @@ def _of_one_video(parts: Sequence[VideoPart]) -> Iterator[tuple[int, int]]:
                 yield first, second
 
 
-def _with_one_chapter(parts: Sequence[VideoPart]) -> Iterator[tuple[int, int]]:
+def _with_one_chapter(parts: Sequence[StoredMatch]) -> Iterator[tuple[int, int]]:
     """Only a whole recording's hash is stored, and cameras reuse file names. So a chapter is known by its name, and
     by hits at the same moments.
     """
@@ -73,7 +70,7 @@ def _with_one_chapter(parts: Sequence[VideoPart]) -> Iterator[tuple[int, int]]:
                     yield first, second
 
 
-def _same_hits(own: VideoPart, other: VideoPart, shift_s: float) -> bool:
+def _same_hits(own: StoredMatch, other: StoredMatch, shift_s: float) -> bool:
     """Whether most hits coincide where the two overlap, once `other` is moved `shift_s` later."""
     start_s, end_s = other.span_s
     own_s = _within(own.hits_s, start_s + shift_s, end_s + shift_s)
