@@ -9,11 +9,12 @@ import msgspec
 
 from rallysdk.errors import OutputError, QueryError
 from rallysdk.output import Output
+from rallysdk.progress import Progress
 from rallysdk.timeline.spans import Span, merged, rally_spans
 from rallysdk.timeline.timeline import Timeline
 from rallysdk.units import Units
 from rallysdk.video.suffixes import VIDEO_SUFFIXES
-from rallysdk.video_export.cutting import Cutter, Piece, Progress
+from rallysdk.video_export.cutting import Cutter, Piece
 from rallysdk.video_export.overlay import Overlay
 from rallysdk.video_export.selection import Clip, Selection
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from rallysdk.arrays import Picture
 from rallysdk.errors import VideoError
 from rallysdk.output import Output, check_not_input
+from rallysdk.progress import Progress
 from rallysdk.timeline.spans import Span
 from rallysdk.timeline.timeline import Source
 from rallysdk.video.container import main_video
@@ -22,8 +23,6 @@ EXPORTED_TAG = "Cut by rallysdk"
 MAX_SIZE_PX = (1920, 1080)
 """The longer side and the shorter."""
 
-Progress = Callable[[float, float | None], None]
-"""Told the seconds of video written, and how many there will be."""
 Painter = Callable[[Picture, float], None]
 """Draws on a picture, given its time in the match."""
 

@@ -11,6 +11,7 @@ from urllib.parse import quote
 import msgspec
 
 from rallysdk.output import Output, check_not_input
+from rallysdk.progress import Progress
 from rallysdk.report.files import ReportFiles
 from rallysdk.report.match.content import match_report
 from rallysdk.report.pages import environment
@@ -20,7 +21,7 @@ from rallysdk.timeline.timeline import Timeline
 from rallysdk.typesetting import typeset_pdf
 from rallysdk.units import Units, speed_unit
 from rallysdk.video_export.clips import PlayableCopy, write_playable
-from rallysdk.video_export.cutting import Progress, locate
+from rallysdk.video_export.cutting import locate
 
 
 def write_report(
