@@ -8,7 +8,7 @@ import pytest
 from made_up_videos import B_FRAMES, number_of, numbered, write_video
 
 from rallysdk.batch.discovery import find_recordings
-from rallysdk.video import chapters
+from rallysdk.video import split_recordings
 from rallysdk.video.reader import Video
 
 NOON = datetime.datetime(2026, 5, 31, 12)
@@ -60,7 +60,7 @@ def test_dji_files_join_if_each_starts_as_the_last_ends(tmp_path, plain, created
 def test_a_full_dji_file_needs_only_a_rough_match(tmp_path, plain, monkeypatch, created_s, expected):
     dji(plain, first := tmp_path / "DJI_0001.MP4", 0)
     dji(plain, tmp_path / "DJI_0002.MP4", created_s)
-    monkeypatch.setattr(chapters, "DJI_LIMITS_BYTES", [first.stat().st_size / 0.95])
+    monkeypatch.setattr(split_recordings, "DJI_LIMITS_BYTES", [first.stat().st_size / 0.95])
     assert counts(tmp_path) == expected
 
 
