@@ -5,15 +5,14 @@ import json
 import re
 import shlex
 import shutil
-import subprocess
-import sys
-import sysconfig
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import rallysdk
 from rallysdk.inference import MODELS
+from rallysdk.simulate.cameras import broadcast_camera
 from rallysdk.timeline.reference import reference
 
 ROOT = Path(__file__).parents[1]
@@ -45,22 +44,23 @@ def test_the_manifest_lists_the_models_and_they_fit_their_budget():
 
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory, short_film, analyzer):
-    """What the pages take for granted: a video and a folder of two, each analysed."""
-    folder = tmp_path_factory.mktemp("desk")
+    """What the pages take for granted: a video and a folder of two, each analysed. At 360p they encode quickly."""
+    folder, film = tmp_path_factory.mktemp("desk"), short_film[0]
+    replace(film, camera=broadcast_camera(film.sport.court, (640, 360))).write(video := folder / "match.mp4")
     (folder / "season").mkdir()
-    for name, tail in (("match.mp4", b""), ("season/monday.mp4", b""), ("season/friday.mp4", bytes(8))):
-        (folder / name).write_bytes(short_film[1].read_bytes() + tail)
-    analyzer.analyze(folder / "match.mp4", out=folder / "match.rally", near="Ann", far="Bea")
-    assert not rallysdk.analyze_folder(folder / "season", folder / "season.rally").failed
+    for name, tail in (("monday.mp4", b""), ("friday.mp4", bytes(8))):
+        (folder / "season" / name).write_bytes(video.read_bytes() + tail)
+    analyzer.analyze(video, out=folder / "match.rally", near="Ann", far="Bea")
+    assert not rallysdk.analyze_folder(folder / "season", folder / "season.rally", jobs=1).failed
     return folder
 
 
 def snippets(page):
-    """Each as a command. The README's shell blocks install, so .ci/run runs those; its table's commands are here."""
+    """Python as text, and commands as lists. The README's shell blocks install, so .ci/run runs those."""
     text = page.read_text("utf-8")
     for language, code in re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL):
         if language == "python":
-            yield [sys.executable, "-c", code]
+            yield code
         elif page != PAGES[0]:
             yield from filter(None, (shlex.split(line, comments=True) for line in code.splitlines()))
     if page == PAGES[0]:
@@ -68,13 +68,15 @@ def snippets(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(snippets(page))], ids=lambda page: page.stem)
-def test_a_pages_commands_and_snippets_run(page, desk, tmp_path):
+def test_a_pages_commands_and_snippets_run(page, desk, tmp_path, rally, batch_in_process):
     if page.stem == "training":
         pytest.importorskip("timm")
     shutil.copytree(desk, tmp_path, dirs_exist_ok=True)
     for sheet in re.findall(r"```csv\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
         (tmp_path / "players.csv").write_text(sheet)
-    for program, *arguments in snippets(page):
-        command = [shutil.which(program, path=sysconfig.get_path("scripts")), *arguments]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", stdin=subprocess.DEVNULL)
-        assert done.returncode == 0, (arguments, done.stderr)
+    for snippet in snippets(page):
+        if isinstance(snippet, str):
+            exec(snippet, {"__name__": "__main__"})
+        else:
+            status, _, errors = rally(*snippet[1:])
+            assert (snippet[0], status) == ("rally", 0), (snippet, errors)

@@ -118,11 +118,10 @@ def test_only_its_own_unedited_output_is_replaced(name, writer, matches, rally, 
         if content == b"a stranger's":
             Output(file, "")._receipts_path.unlink()
         assert file.name in assert_refused(own)
-        assert write(own, force=True) is None
-        assert file.read_bytes() != content
+    assert write(own, force=True) is None
+    assert file.read_bytes() != content
     if not name.startswith(("s/", "tennis.")):  # each match has a folder of its own in a batch, and there is one demo
         assert "of something else" in assert_refused(other)
-        assert write(other, force=True) is None
     assert not list(tmp_path.rglob(".draft-*"))
 
 
@@ -206,6 +205,17 @@ def test_a_batch_spares_a_report_that_is_edited_while_its_video_is_analysed(matc
     with pytest.raises(OutputError, match="has changed"):
         batch(matches[0], sport="tennis")
     assert Path("s/m/report.html").read_text() == "x"
+
+
+def test_force_replaces_an_edited_file_and_that_of_another_match(tmp_path):
+    def write(subject):
+        with Output(tmp_path / "a.csv", "an export", subject, force=True).writing() as draft:
+            draft.write_text(subject)
+        return (tmp_path / "a.csv").read_text()
+
+    assert [write("first"), write("second")] == ["first", "second"]
+    (tmp_path / "a.csv").write_text("edited")
+    assert write("second") == "second"
 
 
 def test_an_edit_during_the_work_is_not_lost(tmp_path):

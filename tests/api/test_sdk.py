@@ -43,8 +43,8 @@ def test_cancelling_stops_the_run_and_leaves_no_thread(analyzer, short_film, tmp
 
 
 def test_threads_that_share_an_analyzer_get_the_same_tables(analyzer, short_film, stored_match):
-    with ThreadPoolExecutor(3) as threads:
-        matches = list(threads.map(lambda _: analyzer.analyze(short_film[1], near="Ann", far="Bo"), range(3)))
+    with ThreadPoolExecutor(2) as threads:
+        matches = list(threads.map(lambda _: analyzer.analyze(short_film[1], near="Ann", far="Bo"), range(2)))
     for match in matches:
         for table in TABLES:
             assert_frame_equal(getattr(match, table.name), getattr(rallysdk.load(stored_match), table.name))

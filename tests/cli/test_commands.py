@@ -32,6 +32,19 @@ def test_two_videos_of_one_name_do_not_share_a_folder(rally, tmp_path):
     assert [len(rallysdk.load(name).frames) for name in sorted(tmp_path.glob("*.rally"))] == [4, 5, 3]
 
 
+@pytest.fixture(scope="module")
+def earlier_files(stored_match, tmp_path_factory):
+    """A match folder with its report, a video, and some files that are none."""
+    folder = tmp_path_factory.mktemp("earlier")
+    shutil.copytree(stored_match, folder / "kept")
+    write_video(folder / "a.mp4", [marked()] * 3)
+    cv2.imwrite(folder / "photo.png", marked())
+    for name, text in (("empty.mp4", ""), ("notes.txt", "notes")):
+        (folder / name).write_text(text)
+    rallysdk.load(stored_match).report(folder / "out.html")
+    return folder
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -60,14 +73,9 @@ def test_two_videos_of_one_name_do_not_share_a_folder(rally, tmp_path):
     ],
 )
 def test_bad_input_gets_one_line_before_any_work_and_harms_nothing(
-    rally, tmp_path, stored_match, monkeypatch, arguments, cause
+    rally, tmp_path, earlier_files, monkeypatch, arguments, cause
 ):
-    shutil.copytree(stored_match, tmp_path / "kept")
-    write_video(tmp_path / "a.mp4", [marked()] * 3)
-    cv2.imwrite(tmp_path / "photo.png", marked())
-    for name, text in (("empty.mp4", ""), ("notes.txt", "notes")):
-        (tmp_path / name).write_text(text)
-    rallysdk.load(stored_match).report(tmp_path / "out.html")
+    shutil.copytree(earlier_files, tmp_path, dirs_exist_ok=True)
     before = {path: path.is_file() and path.read_bytes() for path in tmp_path.rglob("*")}
     monkeypatch.delattr(Observer, "observe")
     monkeypatch.setattr(inference, "cuda_obstacle", lambda: "there is no driver.")

@@ -19,6 +19,7 @@ from rallysdk.simulate.film import Film
 from rallysdk.simulate.scene import Venue
 from rallysdk.sports import TENNIS
 from rallysdk.video.frame import Frame
+from rallysdk.vision import observer
 from rallysdk.vision.people import PeopleNetwork
 
 
@@ -99,13 +100,14 @@ def test_a_ball_in_two_frames_with_no_display_and_no_input(tmp_path, short_film,
     assert rallysdk.load(tmp_path / "a.rally").events.is_empty()
 
 
-def test_only_a_second_or_two_of_frames_is_ever_held(tmp_path, analyzer):
-    video, held = write_video(tmp_path / "a.mp4", (np.roll(marked(), 3 * n, 1) for n in range(4000))), {}
+def test_only_a_second_or_two_of_frames_is_ever_held(tmp_path, analyzer, monkeypatch):
+    monkeypatch.setattr(observer, "CHUNK_FRAMES", 400)
+    video, held = write_video(tmp_path / "a.mp4", (np.roll(marked(), 3 * n, 1) for n in range(900))), {}
 
     def count(done_s, _):
-        if done_s // 20 not in held:
-            held[done_s // 20] = sum(isinstance(thing, Frame) for thing in gc.get_objects())
+        if done_s // 8 not in held:
+            held[done_s // 8] = sum(isinstance(thing, Frame) for thing in gc.get_objects())
 
-    assert len(analyzer.analyze(video, progress=count).frames) == 4000
-    assert len(held) == 7
+    assert len(analyzer.analyze(video, progress=count).frames) == 900
+    assert len(held) == 4
     assert max(held.values()) < 70

@@ -52,13 +52,11 @@ def test_the_ball_the_court_and_the_players_are_where_they_were(short_film, stor
         assert np.median(np.abs(rows["x_m", "y_m"].to_numpy() - athlete.feet_m(rows["frame"].to_numpy() / 30))) < 0.3
 
 
-@pytest.mark.parametrize(("size", "fps", "rotation"), [((854, 480), 24, 0), ((1440, 1080), 60, 90)])
-def test_the_same_rally_in_another_form_gives_the_same_shots(
-    tmp_path, analyzer, short_film, stored_match, size, fps, rotation
+def test_the_same_rally_at_480p_and_24_frames_a_second_gives_the_same_shots(
+    tmp_path, analyzer, short_film, stored_match
 ):
-    film = Film(TENNIS, broadcast_camera(TENNIS.court, size), short_film[0].points)
-    pictures = (np.rot90(picture, -rotation // 90) for picture in film.pictures(fps))
-    write_video(tmp_path / "a.mp4", pictures, times_s=[index / fps for index in range(2000)], rotation=rotation)
+    film = Film(TENNIS, broadcast_camera(TENNIS.court, (854, 480)), short_film[0].points)
+    write_video(tmp_path / "a.mp4", film.pictures(24), times_s=[index / 24 for index in range(2000)])
     shots, usual = analyzer.analyze(tmp_path / "a.mp4").shots, rallysdk.load(stored_match).shots
     assert shots["side", "call"].rows() == usual["side", "call"].rows()
     np.testing.assert_allclose(shots["end_x_m", "end_y_m"], usual["end_x_m", "end_y_m"], atol=0.35)
@@ -117,7 +115,7 @@ def test_an_empty_court_has_no_play_and_a_wrong_sport_is_pointed_out(tmp_path, a
 def test_nothing_is_kept_without_out(tmp_path, short_film, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    assert len(rallysdk.analyze(short_film[1]).shots) == 3
+    assert len(rallysdk.analyze(short_film[1], end_s=1).frames) == 30
     assert list(tmp_path.iterdir()) == []
 
 

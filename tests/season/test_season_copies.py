@@ -1,11 +1,13 @@
 """No play counts twice, and separate matches of one recording all count."""
 
+import shutil
 from dataclasses import dataclass, replace
 from functools import cache
 
 import polars as pl
 import pytest
 
+import rallysdk
 from rallysdk.api.season import Season
 from rallysdk.simulate.timeline import simulated_timeline, store_timeline
 from rallysdk.timeline.schemas import TABLES
@@ -74,8 +76,8 @@ def test_which_folders_count(tmp_path, parts, counted):
     assert sorted(note[0] for note in season.copies) == [name for name in names if name not in counted]
 
 
-def test_a_really_analysed_part_is_named_beside_its_whole(short_film, analyzer, tmp_path):
-    whole = analyzer.analyze(short_film[1], out=tmp_path / "whole")
+def test_a_really_analysed_part_is_named_beside_its_whole(short_film, stored_match, analyzer, tmp_path):
+    whole = rallysdk.load(shutil.copytree(stored_match, tmp_path / "whole"))
     analyzer.analyze(short_film[1], out=tmp_path / "part", start_s=1, end_s=3)
     season = Season(tmp_path)
     assert len(season.shots.collect()) == len(whole.shots) == 3

@@ -69,28 +69,26 @@ def chapters(folder):
     ]
 
 
+def clockwise(picture):
+    return cv2.rotate(picture, cv2.ROTATE_90_CLOCKWISE)
+
+
+# Traits that do not depend on each other share a video, since each one takes seconds to analyse.
 FORMS = {
-    "mov-hevc-with-extra-tracks": form("mov", codec="libx265", sound=beeps(4.5, 1), extra_tracks=True),
-    "mkv-av1": form("mkv", codec="libsvtav1"),
-    "webm-vp9": form("webm", codec="libvpx-vp9"),
-    "avi": form("avi", encoding=B_FRAMES),
-    "turned-90": form(change=lambda picture: cv2.rotate(picture, cv2.ROTATE_90_CLOCKWISE), rotation=90),
-    "turned-180": form(change=lambda picture: cv2.rotate(picture, cv2.ROTATE_180), rotation=180),
-    "turned-270": form(change=lambda picture: cv2.rotate(picture, cv2.ROTATE_90_COUNTERCLOCKWISE), rotation=270),
-    "on-its-side-without-a-flag": form(change=lambda picture: cv2.rotate(picture, cv2.ROTATE_90_CLOCKWISE)),
-    "mirrored": form(change=lambda picture: cv2.flip(picture, 1), mirrored=True),
+    "mov-hevc-hlg-with-extra-tracks": form("mov", codec="libx265", hdr=HLG, sound=beeps(4.5, 1), extra_tracks=True),
+    "mkv-av1-late-and-jumping": form("mkv", codec="libsvtav1", times_s=[100 + t + 600 * (t > 2.2) for t in TIMES_S]),
+    "webm-vp9-360p": form("webm", scaled(640, 360), codec="libvpx-vp9"),
+    "avi-with-black-bars": form("avi", barred(120, 200), encoding=B_FRAMES),
+    "1080p-turned-90": form(change=lambda picture: scaled(1080, 1920)(clockwise(picture)), rotation=90),
+    "pq-turned-180": form(change=lambda picture: cv2.rotate(picture, cv2.ROTATE_180), rotation=180, hdr=PQ),
+    "mirrored-and-turned-270": form(change=cv2.transpose, rotation=270, mirrored=True),
+    "on-its-side-without-a-flag": form(change=clockwise),
     "portrait": form(change=barred(778, 0)),
-    "black-bars": form(change=barred(120, 200)),
-    "360p": form(change=scaled(640, 360)),
-    "1080p": form(change=scaled(1920, 1080)),
     "odd-size": form("mkv", scaled(1111, 625), pixels="yuv444p"),
     "non-square-pixels": form("mts", scaled(1440, 1080), aspect=Fraction(4, 3)),
     "squeezed-without-a-flag": form(change=scaled(1440, 1080)),
-    "hlg": form("mov", codec="libx265", hdr=HLG),
-    "pq": form("mkv", hdr=PQ),
     "interlaced": interlaced,
     "variable-rate": variable_rate,
-    "late-and-jumping": form("mkv", times_s=[100 + time_s + 600 * (time_s > 2.2) for time_s in TIMES_S]),
     "size-change": size_change,
     "chapters": chapters,
 }
