@@ -29,7 +29,7 @@ def season(season_folder):
 
 @pytest.fixture(scope="module")
 def players(season):
-    content = season_report(season._season_matches, {}, "", [])
+    content = season_report(season._tables.season_matches, {}, "", [])
     return {(part.title, player.name): player for part in content.disciplines for player in part.players}
 
 
@@ -44,7 +44,7 @@ def test_sports_and_doubles_are_kept_apart(players):
 
 def test_the_table_says_why_a_figure_is_missing(tmp_path):
     store_timeline(simulated_timeline("tennis", points=3, per_frame=False), tmp_path / "short")
-    (tennis,) = season_report(Season(tmp_path)._season_matches, {}, "", []).disciplines
+    (tennis,) = season_report(Season(tmp_path)._tables.season_matches, {}, "", []).disciplines
     assert tennis.players[0].cells[0] == "–"
     assert "A figure needs 8 points or shots" in tennis.note
 
@@ -91,14 +91,14 @@ def test_scouting_finds_the_players_true_style(tmp_path):
     style = style_of("Ann", SPORTS["tennis"])
     for seed, names in enumerate([("Ann", "Bo"), ("Cy", "Ann"), ("Ann", "Di")]):
         store_timeline(simulated_timeline("tennis", seed=seed, names=names, per_frame=False), tmp_path / str(seed))
-    page = season_report(Season(tmp_path)._season_matches, {}, "", []).disciplines[0].players[0].page
+    page = season_report(Season(tmp_path)._tables.season_matches, {}, "", []).disciplines[0].players[0].page
     assert any(text.startswith("Missed") and text.endswith(f"{style.weak_stroke}s") for text, _ in page.findings)
     serves = page.topics[0].charts
     assert [max(chart.bars, key=lambda bar: bar.share).label.lower() for chart in serves] == [style.favourite_serve] * 2
 
 
 def test_too_little_play_shows_no_figure(season_folder):
-    (bea,) = season_report(Season(season_folder / "y.rally")._season_matches, {}, "", []).disciplines[0].players
+    (bea,) = season_report(Season(season_folder / "y.rally")._tables.season_matches, {}, "", []).disciplines[0].players
     assert set(bea.cells) == {"–"}
     assert (bea.page.trends, bea.page.findings, bea.page.topics) == ([], [], [])
 
