@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from rallysdk.atomic import move, remove_folder
+from rallysdk.atomic import drafting, move, remove_folder
 from rallysdk.errors import MatchFolderError
 from rallysdk.geometry.camera import Camera
 from rallysdk.geometry.view import CourtView
@@ -65,6 +65,11 @@ OBSERVED_PEOPLE = Table(
 )
 OBSERVED_POSES = Table("poses", "someone's pose", {**FRAME, **BOX, "pose": Column(POSE_POINTS, "x, y and score")})
 OBSERVED_TABLES = (OBSERVED_FRAMES, OBSERVED_BALLS, OBSERVED_COURTS, OBSERVED_PEOPLE, OBSERVED_POSES)
+OBSERVED_ONSETS = Table(
+    "onsets",
+    "a sharp onset in the sound; one file beside the chunks holds them all",
+    {**TIME, "strength_db": Column(pl.Float32, "How far the sound's octaves rise, on average")},
+)
 
 
 @dataclass(frozen=True)
@@ -124,10 +129,20 @@ class Observations:
         numbers = [number for number in chunks or range(count) if 0 <= number < count]
         if not numbers:
             raise self._damaged()
-        try:
-            return pl.read_parquet([self._chunk(number) / _file_name(table) for number in numbers], glob=False)
-        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-            raise self._damaged() from error
+        return self._read([self._chunk(number) / _file_name(table) for number in numbers])
+
+    @property
+    def has_onsets(self) -> bool:
+        """Whether the sound has been searched, even if it held none."""
+        return self._onsets_path.exists()
+
+    def write_onsets(self, onsets: pl.DataFrame) -> None:
+        with drafting(self._onsets_path) as draft:
+            draft.write_bytes(as_parquet(onsets))
+
+    def onsets(self) -> pl.DataFrame:
+        """`OBSERVED_ONSETS` in order of time. Sound that was never searched counts as silence."""
+        return self._read([self._onsets_path]) if self.has_onsets else OBSERVED_ONSETS.from_rows()
 
     def spans(self) -> Iterator[tuple[int, int, int]]:
         """Each chunk's number, first frame and last frame."""
@@ -140,6 +155,16 @@ class Observations:
         for other in self.folder.parent.glob("*"):
             if other != self.folder and other.is_dir():
                 remove_folder(other)
+
+    @property
+    def _onsets_path(self) -> Path:
+        return self.folder / _file_name(OBSERVED_ONSETS)
+
+    def _read(self, paths: list[Path]) -> pl.DataFrame:
+        try:
+            return pl.read_parquet(paths, glob=False)
+        except (OSError, pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+            raise self._damaged() from error
 
     def _chunk(self, number: int) -> Path:
         return self.folder / f"{number:06d}"

@@ -1,6 +1,7 @@
 """One file of a recording: what it states, and its decoded pictures with their times."""
 
 import itertools
+import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -71,14 +72,24 @@ class VideoFile:
         """When the next chapter starts. In a stream that was cut between two keyframes it lacks its first frames, so
         its first timestamp counts if that runs on from this file's.
         """
-        length_s = self._length_and_first_splice_s[0]
+        length_s = self._length_and_splices_s[0]
         if stamp_s is not None and abs(stamp_s - self.stamp_s - length_s) < min(MAX_JOIN_S, length_s / 2):
             length_s = stamp_s - self.stamp_s
         return round(self.start_s + length_s, 6)
 
     def seeks_to(self, time_s: float) -> bool:
         """Past a splice, only decoding tells the time."""
-        return MIN_SEEK_S < time_s - self.start_s < self._length_and_first_splice_s[1]
+        splice_s = next((before_s for before_s, _ in self._length_and_splices_s[1]), math.inf)
+        return MIN_SEEK_S < time_s - self.start_s < splice_s - SLACK_S
+
+    def joins(self) -> Iterator[tuple[float, Stamp]]:
+        """The time in the recording and the stamp at its start, and after each splice."""
+        time_s, stamp = self.start_s, Stamp(self.path, 0, self.stamp_s)
+        yield time_s, stamp
+        for before_s, after_s in self._length_and_splices_s[1]:
+            time_s += self.stamp_s + before_s - stamp.seconds + 1 / self.fps
+            stamp = Stamp(self.path, stamp.restarts + (after_s < before_s), self.stamp_s + after_s)
+            yield time_s, stamp
 
     def pictures(
         self, from_s: float, faults: DecodeFaults, *, threads: int | None, hardware: bool
@@ -158,8 +169,8 @@ class VideoFile:
                 yield picture, None if ticks is None else seconds(ticks, stream)
 
     @cached_property
-    def _length_and_first_splice_s(self) -> tuple[float, float]:
-        """Its length, and the time until its first splice: from the index if that lists every frame."""
+    def _length_and_splices_s(self) -> tuple[float, list[tuple[float, float]]]:
+        """Its length, and the timestamps around each splice less the first: from the index if it lists every frame."""
         splices, step_s = Splices(), 1 / self.fps
         with main_video(self.path) as stream:
             infos: Iterator[PacketInfo] = filter(None, map(packet_info, packets(stream)))
@@ -171,7 +182,7 @@ class VideoFile:
                 splices.see(last)
             length_s = (not may_restart(stream) and self.stated_s) or last.stamp_s - first.stamp_s + step_s
         length_s -= sum(after_s - before_s - step_s for before_s, after_s in splices.found)
-        return length_s, splices.found[0][0] - first.stamp_s - SLACK_S if splices.found else float("inf")
+        return length_s, [(before_s - first.stamp_s, after_s - first.stamp_s) for before_s, after_s in splices.found]
 
 
 def _stated_end_s(stream: VideoStream) -> float | None:

@@ -11,7 +11,7 @@ from rallysdk.video.clock import MIN_STEP_S
 from rallysdk.video.conversion import as_frame, deinterlaced
 from rallysdk.video.faults import DecodeFaults
 from rallysdk.video.file import MIN_SEEK_S, VideoFile
-from rallysdk.video.frame import Frame
+from rallysdk.video.frame import Frame, Stamp
 
 SIMULATED_TAG = "Simulated by rallysdk"
 EXACT_S = MIN_STEP_S / 2
@@ -77,6 +77,10 @@ class Video:
                     if time_s >= due_s:
                         yield as_frame(picture, index, time_s, display, stamp)
                         index, due_s = index + 1, time_s + EXACT_S
+
+    def joins(self) -> list[tuple[float, Stamp]]:
+        """The time and the stamp at the start of each file and after each splice. Between them, the two keep step."""
+        return [join for file in self._files for join in file.joins()]
 
     def excerpts(self, spans_s: Iterable[tuple[float, float]]) -> Generator[tuple[int, Frame, float]]:
         """The frames from each start up to each end, for spans in order that do not overlap. Each comes with its

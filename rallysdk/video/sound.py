@@ -1,14 +1,15 @@
 """The sound that goes with frames."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 
 import av
 import numpy as np
 from av.audio.stream import AudioStream
 from av.container import InputContainer
+from av.stream import Discard
 
 from rallysdk.arrays import Floats
 from rallysdk.video.clock import MAX_STEP_BACK_S
@@ -20,6 +21,8 @@ IN_STEP_S = 0.015
 """Sound within this of its place plays on unbroken, since timestamps are often rounded."""
 WARM_UP_S = 0.5
 """A decoder needs the packets just before the first that is heard."""
+BLOCK_S = 0.5
+"""Decoded frames are joined to this length, since converting them one by one takes twice as long."""
 TRIED_PACKETS = 20
 SILENCE: Floats = np.zeros((2, 0), np.float32)
 
@@ -59,12 +62,14 @@ class Sound(ExitStack):
             block = np.zeros((2, min(RATE_HZ, count - done)), np.float32)
             if self._track:
                 self._track.fill(block, stamp._replace(seconds=stamp.seconds + second))
-            yield block
+            yield np.nan_to_num(block.clip(-1, 1))
 
 
 class _Track:
     def __init__(self, container: InputContainer, number: int) -> None:
         self._stream = container.streams[number]
+        for stream in container.streams:
+            stream.discard = Discard.default if stream is self._stream else Discard.all
         self._wanted = 0, 0.0
         self._blocks = self._read_blocks()
         self._restarts, self._start_s, self._buffer = 0, float("-inf"), SILENCE
@@ -100,8 +105,17 @@ class _Track:
         return popped
 
     def _read_blocks(self) -> Iterator[tuple[int, float, Floats]]:
-        """Samples with their restarts and timestamp. Packets long before those wanted are not decoded."""
-        restarts, stamp_s, form, resampler = 0, float("-inf"), None, av.AudioResampler()
+        """Samples with their restarts and timestamp."""
+        for (restarts, _), frames in groupby(self._read_frames(), lambda read: (read[0], _form(read[2]))):
+            resampler = av.AudioResampler("fltp", "stereo", RATE_HZ)
+            for start_s, joined in _joined(read[1:] for read in frames):
+                with suppress(av.FFmpegError):
+                    for block in resampler.resample(joined):
+                        yield restarts, start_s, np.asarray(block.to_ndarray(), np.float32)
+
+    def _read_frames(self) -> Iterator[tuple[int, float, av.AudioFrame]]:
+        """Packets long before those wanted are not decoded."""
+        restarts, stamp_s = 0, float("-inf")
         for packet in packets(self._stream):
             if packet.pts is not None:
                 before_s, stamp_s = stamp_s, seconds(packet.pts, self._stream)
@@ -110,12 +124,26 @@ class _Track:
             if (restarts, end_s + WARM_UP_S) < self._wanted:
                 continue
             for decoded in _decoded(packet):
-                if form != (form := (decoded.format.name, decoded.layout.name, decoded.rate)):
-                    resampler = av.AudioResampler("fltp", "stereo", RATE_HZ)
                 start_s, decoded.pts = stamp_s if decoded.pts is None else seconds(decoded.pts, self._stream), None
-                with suppress(av.FFmpegError):
-                    for block in resampler.resample(decoded):
-                        yield restarts, start_s, np.nan_to_num(np.asarray(block.to_ndarray(), np.float32)).clip(-1, 1)
+                yield restarts, start_s, decoded
+
+
+def _form(frame: av.AudioFrame) -> tuple[object, ...]:
+    return frame.format.name, frame.layout.name, frame.rate, frame.time_base
+
+
+def _joined(frames: Iterable[tuple[float, av.AudioFrame]]) -> Iterator[tuple[float, av.AudioFrame]]:
+    """Frames of one form with their timestamps, joined where they run on unbroken."""
+    queue, first_s = av.AudioFifo(), 0.0
+    for start_s, frame in frames:
+        queued_s = queue.samples / frame.rate
+        if (queued_s > BLOCK_S or abs(start_s - first_s - queued_s) > IN_STEP_S) and (joined := queue.read()):
+            yield first_s, joined
+        if not queue.samples:
+            first_s = start_s
+        queue.write(frame)
+    if joined := queue.read():
+        yield first_s, joined
 
 
 def _decoded(packet: "av.Packet[AudioStream]") -> Iterator[av.AudioFrame]:

@@ -8,18 +8,25 @@ from contextlib import closing
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
+import polars as pl
+
+from rallysdk.arrays import Floats
 from rallysdk.errors import SettingsError, VideoError
 from rallysdk.progress import Progress
-from rallysdk.timeline.observations import Observations
+from rallysdk.timeline.observations import OBSERVED_ONSETS, Observations
 from rallysdk.video.frame import Frame
 from rallysdk.video.reader import Video
 from rallysdk.vision.backends import Backends
 from rallysdk.vision.detections import DecodedFrame, Detections, as_chunk
 from rallysdk.vision.frame_processor import FrameProcessor
+from rallysdk.vision.onsets import find_onsets, sound_of
 
 OBSERVER_VERSION = 3
 """Raise it when vision changes, so that stored observations are made again."""
 CHUNK_FRAMES = 1800
+SOUND_AFTER_S = 1.0
+"""A hit in the last frame may be heard this much later."""
 
 
 logger = logging.getLogger(__name__)
@@ -48,10 +55,9 @@ class Observer:
     """
 
     def observe(self, video: Video, store: Observations, progress: Progress) -> VideoSummary:
-        """Carry on from the last stored chunk to the end."""
-        state = store.last_state()
+        """Carry on from the last stored chunk to the end, and then search the sound."""
+        state, total_s = store.last_state(), video.duration_s and min(video.duration_s, self.end_s)
         if "watched" not in state:
-            total_s = video.duration_s and min(video.duration_s, self.end_s)
             with closing(_remaining(video, state, lambda time_s: progress(time_s, total_s))) as decoded:
                 wanted = itertools.takewhile(lambda frame: frame.time_s < self.end_s, decoded)
                 frames = (replace(frame, time_s=frame.time_s / self.slowing) for frame in wanted)
@@ -69,7 +75,20 @@ class Observer:
                     if (first := next(frames, None)) is None:
                         state["watched"] = asdict(self._summary(video, state["frames"], last_s))
                     store.append(as_chunk(parts), state)
+        if not store.has_onsets:
+            store.write_onsets(self._onsets(video, state["time_s"], lambda: progress(state["time_s"], total_s)))
         return VideoSummary(**state["watched"])
+
+    def _onsets(self, video: Video, last_s: float, alive: Callable[[], None]) -> pl.DataFrame:
+        """Always from the start, so that they depend neither on the part analysed nor on where a run was resumed."""
+
+        def blocks() -> Iterator[Floats]:
+            for block in sound_of(video, last_s + SOUND_AFTER_S):
+                alive()
+                yield block
+
+        onsets = np.fromiter(find_onsets(blocks()), (float, 2)) / (self.slowing, 1)
+        return pl.DataFrame(onsets, OBSERVED_ONSETS.schema, orient="row")
 
     def _detect(
         self, processor: FrameProcessor, frames: Iterator[Frame], state: dict[str, Any]

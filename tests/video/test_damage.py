@@ -16,6 +16,7 @@ from rallysdk.errors import VideoError
 from rallysdk.video import limits
 from rallysdk.video.reader import Video
 from rallysdk.video.sound import Sound
+from rallysdk.vision.onsets import find_onsets, sound_of
 
 CAPPED = """
 import resource, sys
@@ -211,3 +212,4 @@ def test_any_damage_gives_frames_in_order_or_a_clear_error(sample, changes, kept
     assert frames[-1].rgb().shape[1::-1] == video.size
     with Sound(path) as sound:
         assert all(np.isfinite(block).all() for frame in frames for block in sound.read(frame.stamp, 1600))
+    assert np.isfinite(list(find_onsets(sound_of(video, 3)))).all()
