@@ -56,9 +56,9 @@ class LoadedModels:
             court=court or CourtNetwork(load("court")),
             people=people or PeopleNetwork(load("players")),
             pose=(pose or PoseNetwork(load("pose"))) if settings.pose else None,
-            search=BallNetwork(load("search", "ball", settings.search_model)) if settings.search_model else ball,
-            tight=ball,
-            voter=BallNetwork(load("vote", "ball", settings.vote_model)) if settings.vote_model else None,
+            search_ball=BallNetwork(load("search", "ball", settings.search_model)) if settings.search_model else ball,
+            tight_ball=ball,
+            vote_ball=BallNetwork(load("vote", "ball", settings.vote_model)) if settings.vote_model else None,
         )
         self.scorer = events or EventNetwork(load("events"))
         self.sha256s["strokes"] = strokes_model().sha256

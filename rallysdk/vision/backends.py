@@ -68,10 +68,14 @@ class BallDetector(Protocol):
 
 @dataclass(frozen=True)
 class Backends:
+    """The stages that one analysis runs. One ball detector usually serves both for Search and for Tight crops."""
+
     court: CourtFinder
     people: PeopleDetector
     pose: PoseEstimator | None
-    search: BallDetector
-    tight: BallDetector
-    voter: BallDetector | None = None
-    """A second opinion on whether the ball is there, asked during calibration."""
+    search_ball: BallDetector
+    """Looks over the whole court at a small scale, for a ball that is not being followed."""
+    tight_ball: BallDetector
+    """Looks closely at a small crop around where a ball is expected."""
+    vote_ball: BallDetector | None = None
+    """A second model, whose scores are averaged with those of `tight_ball` when a ball is in doubt."""

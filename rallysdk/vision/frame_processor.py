@@ -22,7 +22,8 @@ from rallysdk.video.frame import Frame
 from rallysdk.video.prefetch import prefetch
 from rallysdk.vision.backends import Backends, PoseEstimator
 from rallysdk.vision.ball.crops import Triplet
-from rallysdk.vision.ball.tracker import GO_BACK_S, BallTracker, TrackerState, TripletResult, pixels_of
+from rallysdk.vision.ball.tracker import GO_BACK_S, BallTracker, TrackerState, TripletResult
+from rallysdk.vision.ball.tracks import pixels_of
 from rallysdk.vision.court.finder import CourtTracker
 from rallysdk.vision.detections import BallDetection, Detections, PoseDetection
 from rallysdk.vision.keyframe import KeyframePeople, detect_people
@@ -136,7 +137,7 @@ class FrameProcessor:
             frame = result.triplet.frames[1]
             if everyone := frame.time_s >= self._due_s["pose"]:
                 self._due_s["pose"] = frame.time_s + SPARSE_POSE_EVERY_S
-            ball_px = None if everyone else pixels_of(result.path)
+            ball_px = None if everyone else pixels_of(result.points)
             pending.poses.append(executor.submit(_poses, estimator, frame, pending.people, ball_px))
 
     def _detections(self, pending: _PendingGroup) -> Detections:

@@ -22,7 +22,7 @@ from rallysdk.vision.detections import DecodedFrame, Detections, as_chunk
 from rallysdk.vision.frame_processor import FrameProcessor
 from rallysdk.vision.onsets import find_onsets, sound_of
 
-OBSERVER_VERSION = 3
+OBSERVER_VERSION = 4
 """Raise it when vision changes, so that stored observations are made again."""
 CHUNK_FRAMES = 1800
 SOUND_AFTER_S = 1.0
@@ -43,6 +43,8 @@ class VideoSummary:
 
 @dataclass(frozen=True)
 class Observer:
+    """Makes a video's observations: it feeds the frames to a `FrameProcessor`, and stores what that detects."""
+
     backends: Backends
     recovery: str = "smart"
     sport: str | None = None

@@ -10,6 +10,7 @@ import numpy as np
 from rallysdk.arrays import Picture
 from rallysdk.video.frame import Frame
 from rallysdk.vision.detections import DecodedFrame
+from rallysdk.vision.flicker import FlickerFilter
 
 GROUP_FRAMES = 6
 MAX_GROUP_S = 0.27
@@ -48,10 +49,11 @@ class FrameGroup:
 
 def groups(frames: Iterable[Frame], after_cut: bool = False) -> Iterator[FrameGroup]:
     group, last, last_s = FrameGroup(), None, float("-inf")
-    changes = deque([1.0], maxlen=4)
-    for frame in frames:
-        row = DecodedFrame(frame.index, frame.time_s, cut=after_cut and last is None)
-        if frame.time_s - last_s >= MIN_STEP_S:
+    changes, flicker = deque([1.0], maxlen=4), FlickerFilter()
+    for decoded in flicker.primed(iter(frames)):
+        row = DecodedFrame(decoded.index, decoded.time_s, cut=after_cut and last is None)
+        if decoded.time_s - last_s >= MIN_STEP_S:
+            frame = flicker.steady(decoded)
             small = small_grey(frame)
             tiny = cv2.resize(cv2.resize(small, (256, 144)), (128, 72), interpolation=cv2.INTER_AREA)
             if last is not None:

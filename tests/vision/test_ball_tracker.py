@@ -1,5 +1,9 @@
 """The ball tracker, with a stand-in detector that finds the bright spots of a crop."""
 
+import itertools
+import json
+from dataclasses import asdict
+
 import cv2
 import numpy as np
 import pytest
@@ -9,6 +13,8 @@ from rallysdk.vision.backends import Backends
 from rallysdk.vision.ball.crops import Triplet, detect_by_vote
 from rallysdk.vision.ball.tracker import BallTracker, TrackerState
 from rallysdk.vision.sampling import groups
+
+NOBODY = np.empty((0, 4))
 
 
 class Spots:
@@ -26,10 +32,10 @@ class Spots:
         return peaks
 
 
-def film(places, fps=30):
-    for index, place in enumerate(places):
+def film(places, fps=30, others=()):
+    for index, both in enumerate(itertools.zip_longest(places, others)):
         picture = np.zeros((360, 640, 3), np.uint8)
-        if place is not None:
+        for place in filter(None, both):
             cv2.circle(picture, place, 3, (255, 255, 255), cv2.FILLED)
         yield as_frame(picture, index, index / fps)
 
@@ -38,7 +44,7 @@ def follow(places, mode="smart"):
     """For each frame its row, or None; how each block was looked at; and the pixels that it took."""
     detector, frames = Spots(), list(film(places))
     recovery = BallTracker(Backends(None, None, None, detector, detector), mode, TrackerState())
-    blocks = [Triplet(frames[start : start + 3], None, np.empty((0, 4))) for start in range(0, len(frames), 3)]
+    blocks = [Triplet(frames[start : start + 3], None, NOBODY) for start in range(0, len(frames), 3)]
     sighted = [found for block in blocks for found in recovery.step(block)]
     rows = {index: rows[0] for found in sighted for index, rows in found.detections().items() if rows}
     return [rows.get(frame.index) for frame in frames], [found.recovery for found in sighted], detector.pixels
@@ -90,6 +96,20 @@ def test_a_serve_is_found_although_it_was_hidden_when_idling_looked():
         assert None not in follow(places)[0][pause : pause + 9]
 
 
+@pytest.mark.parametrize("first", [0, 7, 20, 33])
+def test_a_second_ball_is_followed_from_its_first_frame_to_its_last(first):
+    """It may come between two searches, and the first ball must not be dropped for it."""
+    rolling, flying = [(600 - 4 * index, 330) for index in range(75)], [None] * first + flight(75 - first, y=40)[:60]
+    frames, detector = list(film(rolling, others=flying)), Spots()
+    tracker = BallTracker(Backends(None, None, None, detector, detector), "smart", TrackerState())
+    results = [found for at in range(0, 75, 3) for found in tracker.step(Triplet(frames[at : at + 3], None, NOBODY))]
+    rows = {index: rows for found in results for index, rows in found.detections().items()}
+    for index, place in [*enumerate(rolling), *enumerate(flying)]:
+        assert place is None or any(np.hypot(row.x - place[0], row.y - place[1]) < 1 for row in rows[index])
+    assert [found.recovery for found in results].count("tight") > len(results) / 2
+    assert TrackerState.from_json(json.loads(json.dumps(asdict(tracker.state)))) == tracker.state
+
+
 def test_a_run_that_flits_about_is_retracted():
     flitting = [(300 + 25 * (index % 2), 180 + 3 * (index % 5)) for index in range(18)]
     assert all(row.retracted for row in follow(flitting)[0])
@@ -97,7 +117,7 @@ def test_a_run_that_flits_about_is_retracted():
 
 
 def test_a_second_model_votes_on_visibility():
-    block = Triplet(list(film(flight(3))), None, np.empty((0, 4)))
+    block = Triplet(list(film(flight(3))), None, NOBODY)
     scores = [
         detect_by_vote(Backends(None, None, None, Spots(), Spots(), voter), block, np.array([[39.0, 180]]))[
             ..., 2

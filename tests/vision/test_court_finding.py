@@ -117,6 +117,18 @@ def test_a_fit_is_kept_follows_a_pan_and_is_found_again_after_a_cut(finder):
     assert miss_px(tracker.update(seen(TENNIS.court, other), cut=True), other) < 2
 
 
+@pytest.mark.parametrize("pan_rad", [0, 0.002], ids=["fixed", "panning"])
+def test_the_court_is_kept_while_someone_hides_it_and_the_support_says_so(finder, pan_rad):
+    tracker, supports = CourtTracker(finder), []
+    for step, hidden in enumerate([0, 500, 750, 500, 0]):
+        frame = seen(TENNIS.court, camera := replace(TV, yaw_rad=pan_rad * step), 0.2 * step)
+        frame.luma[:, :hidden] = 40
+        view = tracker.update(frame, cut=False)
+        assert miss_px(view, camera) < (4 if hidden else 1.5)
+        supports.append(view.support)
+    assert supports[2] < supports[1] < 0.75 * min(supports[0], supports[4])
+
+
 def corners(offset_px=0):
     return dict(zip(CORNER_NAMES, map(tuple, TV.project(TENNIS.court.corners) + offset_px), strict=True))
 

@@ -65,21 +65,21 @@ def detect_coarse(backends: Backends, triplet: Triplet, last_px: Floats, *, movi
         if not len(moving := _moving_px(triplet, region)):
             return np.zeros((3, 1, 3))
         region = bounding(moving, triplet.frames[0].size, TIGHT_MARGIN_PX / 2 / triplet.scale)
-    return np.asarray(_detect(backends.search, triplet, [region], SEARCH_SHARE_OF_TIGHT * triplet.scale)[0])
+    return np.asarray(_detect(backends.search_ball, triplet, [region], SEARCH_SHARE_OF_TIGHT * triplet.scale)[0])
 
 
 def detect_tight(backends: Backends, triplet: Triplet, path_px: Floats) -> Peaks:
     """Finely, around the pixels (n, 2) that the ball is expected to pass."""
-    region = _around(triplet, path_px, backends.tight.multiple_px)
-    return np.asarray(_detect(backends.tight, triplet, [region], triplet.scale)[0])
+    region = _around(triplet, path_px, backends.tight_ball.multiple_px)
+    return np.asarray(_detect(backends.tight_ball, triplet, [region], triplet.scale)[0])
 
 
 def detect_by_vote(backends: Backends, triplet: Triplet, path_px: Floats) -> Peaks:
     """Finely, in three overlapping crops. A peak's score is the mean over the crops and the models that vote."""
     angles = np.pi * (0.5 + np.arange(3) * 2 / 3)
     corners = TRIANGLE_RADIUS_PX / triplet.scale * np.column_stack([np.cos(angles), np.sin(angles)])
-    regions = [_around(triplet, path_px + corner, backends.tight.multiple_px) for corner in corners]
-    voters = [detector for detector in (backends.tight, backends.voter) if detector]
+    regions = [_around(triplet, path_px + corner, backends.tight_ball.multiple_px) for corner in corners]
+    voters = [detector for detector in (backends.tight_ball, backends.vote_ball) if detector]
     votes = np.concatenate([_detect(detector, triplet, regions, triplet.scale) for detector in voters])
     peaks = np.concatenate(votes[: len(regions)], axis=1)
     same = (

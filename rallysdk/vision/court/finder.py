@@ -17,6 +17,10 @@ from rallysdk.vision.court.lines import PROBES_A_LINE, pixel_unit, probe_lines
 MIN_LANDMARKS = 6
 MIN_SUPPORT, SURE_SUPPORT = 0.5, 0.8
 """The share of the lines in view that must lie on paint, and that which needs no other evidence."""
+HIDDEN_SUPPORT = 0.2
+"""While this share still lies exactly on paint, the camera has not moved, and something hides the rest."""
+CLEARED_RISE = 1.15
+"""When this many times more paint shows than before, the view has cleared."""
 RETRY_S = (0.4, 2.0)
 """How soon to look again without a court: at first, and after many failures."""
 
@@ -82,7 +86,10 @@ def _tape_share(frame: Frame, view: CourtView) -> float:
 
 @dataclass
 class CourtTracker:
-    """A fit is kept while the paint stays under it, turned after a moving camera, and else found anew."""
+    """A fit is kept while the paint stays under it, turned after a moving camera, and else found anew.
+
+    While something hides the lines, the fit is kept with a lower `support`.
+    """
 
     finder: CourtFinder
     sport: str | None = None
@@ -91,32 +98,43 @@ class CourtTracker:
     retry_at_s: float = 0.0
 
     def update(self, frame: Frame, *, cut: bool) -> CourtView | None:
-        if self.view and (followed := _follow(frame, self.view)):
-            self.view = followed
-        elif self.view or cut or frame.time_s >= self.retry_at_s:
-            if self.view or cut:
+        kept, followed = self.view, self.view and _follow(frame, self.view)
+        if kept and followed and (followed is kept or _is_as_clear(followed, kept)):
+            # The first fit's support stays the standard, so that a slow drift off the lines ends in a new search.
+            self.view = followed if followed is kept else replace(followed, support=kept.support)
+        elif kept or cut or frame.time_s >= self.retry_at_s:
+            if kept or cut:
                 self.lost_at_s = frame.time_s
-            self.view = self.finder.find(frame, self.sport)
+            found = self.finder.find(frame, self.sport)
+            better = found and followed and found.support > 1.1 * followed.support
+            self.view = found if better or not followed else followed
             self.retry_at_s = frame.time_s + float(np.clip((frame.time_s - self.lost_at_s) / 5, *RETRY_S))
         return self.view
 
 
+def _is_as_clear(now: CourtView, before: CourtView) -> bool:
+    return before.support >= MIN_SUPPORT and 0.8 * before.support <= now.support <= CLEARED_RISE * before.support
+
+
 def _follow(frame: Frame, view: CourtView) -> CourtView | None:
-    if view.support < MIN_SUPPORT:  # given without paint to check it against
+    """The same view if nothing has changed, else the camera turned onto the paint that shows; None if there is none."""
+    if not view.support:  # given without paint to check it against
         return view
     now, unit_px = _measured(frame, view), pixel_unit(frame.size)
-    if now.support > 0.85 * view.support and now.error_px < view.error_px + 0.15 * unit_px:
+    max_error_px = view.error_px + 0.15 * unit_px
+    if _is_as_clear(now, view) and now.support > 0.85 * view.support and now.error_px < max_error_px:
         return view
     camera = view.camera
     for reach in (8, 2):
         probes = probe_lines(frame.luma, camera, view.sport.court, reach=reach, dark=view.dark_paint)
         camera = adjust(camera, AIM, probes=probes)
     turned = _measured(frame, replace(view, camera=camera))
-    if turned.support < 0.8 * view.support:
-        return None
+    if not _is_as_clear(turned, view):
+        in_place = [each for each in (now, turned) if each.error_px < max_error_px and each.support > HIDDEN_SUPPORT]
+        best = max(in_place, key=lambda each: each.support * (1.1 if each is now else 1), default=None)
+        return best and replace(best, error_px=view.error_px)
     moved_px = np.abs(camera.project(probes.points_m) - view.camera.project(probes.points_m)).mean()
-    # The first fit's support stays the standard, so that a slow drift off the lines ends in a new search.
-    return replace(turned, support=view.support) if moved_px > 0.25 * unit_px else replace(view, error_px=now.error_px)
+    return turned if moved_px > 0.25 * unit_px else replace(turned, camera=view.camera, error_px=now.error_px)
 
 
 def _measured(frame: Frame, view: CourtView) -> CourtView:
