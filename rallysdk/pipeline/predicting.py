@@ -16,14 +16,18 @@ from rallysdk.analysis.rallies.rules import find_rallies
 from rallysdk.analysis.shots.builder import ShotBuilder
 from rallysdk.analysis.shots.shot import FittedRally, hit_frames
 from rallysdk.analysis.tracking.ball_track import Sightings
+from rallysdk.analysis.tracking.blocking import find_blocked_spans
+from rallysdk.analysis.tracking.replays import find_replays
 from rallysdk.analysis.tracking.roster import make_roster
 from rallysdk.pipeline.match_info import MatchInfo
 from rallysdk.pipeline.observed_video import ObservedVideo
 from rallysdk.pipeline.predictions import Predictions
 from rallysdk.pipeline.segment import SegmentAnalyzer
+from rallysdk.pipeline.warnings import blocked_warnings
 from rallysdk.progress import FractionProgress
 from rallysdk.timeline.observations import OBSERVED_BALLS, OBSERVED_PEOPLE, OBSERVED_POSES
 from rallysdk.timeline.schemas import PLAYERS
+from rallysdk.timeline.spans import within
 from rallysdk.timeline.table import as_parquet
 
 
@@ -32,6 +36,7 @@ class Predictor:
     scorer: EventScorer
     info: MatchInfo
     tolerance_m: float = 0.0
+    slowing: float = 1.0
 
     def predict(
         self, video: ObservedVideo, scratch: Path, progress: FractionProgress
@@ -54,6 +59,10 @@ class Predictor:
             progress((number + 1) / len(seen) / 2)
 
         sightings, fitted = Sightings(*map(np.concatenate, zip(*sighted, strict=True))), list[FittedRally]()
+        replays = find_replays(sightings, video.clock, views, video.size)
+        sightings, contacts = sightings.without(replays), [c for c in contacts if not within(replays, c.time_s)]
+        blocked = find_blocked_spans(views, video.clock)
+        contacts = [c for c in contacts if c.contact.seen or not within(blocked, c.time_s)]
         rallies = find_rallies(contacts, sport) if sport else []
         doubles = on_doubles_court(roster, rallies, views)
         if sport:
@@ -62,6 +71,7 @@ class Predictor:
                 fitted += builder.fit([rally])
                 progress((1 + len(fitted) / len(rallies)) / 2)
         warnings = roster.warnings + [MAYBE_DOUBLES] * (doubles is None)
+        warnings += blocked_warnings(blocked, sightings, self.slowing)
         predictions = Predictions(roster.players, doubles, warnings, sightings, fitted, PLAYERS.from_rows())
         predictions.players_at(hit_frames(fitted), everyone := pl.concat(players))
         return pl.concat(frames), everyone, predictions

@@ -118,7 +118,7 @@ class Publisher:
         return None
 
     def _predict(self, video: ObservedVideo) -> tuple[dict[str, pl.LazyFrame], Predictions]:
-        predictor = Predictor(self.scorer(), self.state.info, self.state.tolerance_m)
+        predictor = Predictor(self.scorer(), self.state.info, self.state.tolerance_m, self.state.slowing)
         frames, players, predictions = predictor.predict(video, self.folder.scratch, self.progress)
         tables = {"frames": frames, "players": players, "courts": video.views.table().lazy()}
         # Through their stored form, so that a later correction starts from the very same numbers.

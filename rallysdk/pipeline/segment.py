@@ -47,10 +47,10 @@ class SegmentAnalyzer:
         first_s, last_s = self.clock["time_s"][first - offset], self.clock["time_s"][last - offset]
         frames = self.clock.filter(pl.col("time_s").is_between(first_s - MARGIN_S, last_s + MARGIN_S))
         within = pl.col("frame").is_between(frames["frame"][0], frames["frame"][-1])
-        track, ball = track_ball(frames, balls.filter(within), self.views, self.size)
         players = PLAYERS.from_rows()
         if self.roster.players:
             players = players_in_frames(frames, self.roster.keyframes.filter(within), poses)
+        track, ball = track_ball(frames, balls.filter(within), self.views, self.size, players)
         contacts: list[CourtContact] = []
         for contact in find_contacts(_gather_evidence(frames, ball, players, self.views), self.scorer):
             if first <= contact.frame <= last and (view := self.views.at(contact.frame)):

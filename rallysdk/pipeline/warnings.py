@@ -2,13 +2,17 @@
 
 import polars as pl
 
+from rallysdk.analysis.tracking.ball_track import Sightings
 from rallysdk.geometry.view import GOOD_OFF_AXIS_DEG, MAX_OFF_AXIS_DEG, off_axis_deg
 from rallysdk.sports import SPORTS
 from rallysdk.statistics.per_frame import tracked_share
+from rallysdk.timeline.spans import Span, padded
 from rallysdk.timeline.timeline import Timeline
+from rallysdk.video.faults import listed
 
 LOW_COVERAGE = 0.4
 """High clears leave the picture for up to half of a short rally."""
+SHORTEST_RALLY_S = 2.0
 WRONG_CLOCK = (
     "The flights contradict gravity, as in slow motion, so speeds are left out and shots may be missing."
     " Give the rate that the video was filmed at with --capture-fps."
@@ -28,6 +32,16 @@ def quality_warnings(timeline: Timeline, found_sport: str | None) -> list[str]:
             f"The court looks like a {found_sport} court, not a {sport} one. Analyse it again without naming the sport."
         ]
     return _of_position(timeline) + _of_tracking(timeline, sport)
+
+
+def blocked_warnings(blocked: list[Span], sightings: Sightings, slowing: float) -> list[str]:
+    """About the spans that are near play or could hide a whole rally. The video plays `slowing` times slower."""
+    parts = [
+        f"from {start_s * slowing:.1f} s to {end_s * slowing:.1f} s"
+        for start_s, end_s in blocked
+        if end_s - start_s > SHORTEST_RALLY_S or len(sightings.between(*padded(start_s, end_s)).frames)
+    ]
+    return [f"The view of the court is blocked {listed(parts)}: shots there may be missing."] if parts else []
 
 
 def _of_position(timeline: Timeline) -> list[str]:

@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rallysdk.arrays import Bools
 from rallysdk.timeline.timeline import Timeline
 
 LEAD_S = 1.5
@@ -29,6 +33,12 @@ def merged(spans: Iterable[Span]) -> list[Span]:
         else:
             joined.append(span)
     return joined
+
+
+def within(spans: list[Span], times_s: ArrayLike) -> Bools:
+    """Which of the times lie in one of the spans, which are in order and do not overlap."""
+    bounds_s = np.reshape(spans, (-1, 2))
+    return np.asarray(bounds_s[:, 0].searchsorted(times_s, "right") > bounds_s[:, 1].searchsorted(times_s))
 
 
 def rally_spans(timeline: Timeline) -> list[Span]:

@@ -23,10 +23,10 @@ class DecodeFaults:
     def warnings(self) -> list[str]:
         warnings = []
         if self.damaged_s:
-            parts = _listed([f"from {from_s:.1f} s to {to_s:.1f} s" for from_s, to_s in self.damaged_s])
+            parts = listed([f"from {from_s:.1f} s to {to_s:.1f} s" for from_s, to_s in self.damaged_s])
             warnings.append(f"The video is damaged or lacks frames {parts}: play there may be missing.")
         if self.spliced_s:
-            places = _listed([f"{time_s:.1f} s" for time_s in self.spliced_s])
+            places = listed([f"{time_s:.1f} s" for time_s in self.spliced_s])
             warnings.append(
                 f"The video's timestamps jump at {places}. Times here run on without the jump, so a video player"
                 " may show others; clips and a playable copy are in step."
@@ -34,6 +34,6 @@ class DecodeFaults:
         return warnings + self.notes
 
 
-def _listed(parts: list[str]) -> str:
+def listed(parts: list[str]) -> str:
     more = len(parts) - MAX_LISTED
     return ", ".join(parts[:MAX_LISTED]) + (f" and in {more} later places, the last {parts[-1]}" if more > 0 else "")

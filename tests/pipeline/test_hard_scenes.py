@@ -3,6 +3,7 @@
 import gc
 import itertools
 import os
+import re
 import shutil
 import subprocess
 import sysconfig
@@ -76,6 +77,29 @@ def test_a_ball_that_is_mostly_lost_on_worn_grass_gives_a_warning(tmp_path, anal
     match = analyzer.analyze(write_video(tmp_path / "a.mp4", pictures))
     assert match.sport == "tennis"
     assert any("The ball was followed for only" in warning for warning in match.warnings)
+
+
+def test_other_balls_a_passer_by_and_a_replay_change_no_shot(tmp_path, analyzer, short_film, stored_match):
+    film, plain = short_film[0], rallysdk.load(stored_match).shots
+
+    def live():
+        for index, picture in enumerate(film.pictures(30)):
+            time_s = index / 30 + np.array([0, 0.004])
+            stray = 7 - 3 * time_s, -4 + 0 * time_s, 0.04 + abs(np.cos(3 * time_s))
+            next_court = -10 + 0 * time_s, 10 * np.cos(2.4 * time_s), 1 + abs(np.sin(2.4 * time_s))
+            for streak_m in (stray, next_court, (2 + 0 * time_s, 0 * time_s - 1, 0 * time_s + 0.04)):
+                filming.draw_ball(picture, film.camera, TENNIS.ball, np.column_stack(streak_m))
+            yield picture
+
+    pictures, empty = list(live()), next(film.pictures(30))
+    pictures += [np.where(abs(np.arange(1280) - 60 * step)[:, None] < 300, 50, empty) for step in range(-5, 30)]
+    replay = [np.zeros_like(empty)] * 3 + list(itertools.islice(film.pictures(60), 60, 190))
+    match = analyzer.analyze(write_video(tmp_path / "a.mp4", pictures + replay))
+    assert match.shots["side", "call"].rows() == plain["side", "call"].rows()
+    assert match.shots["hit_time_s"].to_list() == pytest.approx(plain["hit_time_s"].to_list(), abs=0.1)
+    (warning,) = match.warnings
+    start_s, end_s = map(float, re.search(r"blocked from (\S+) s to (\S+) s", warning).groups())
+    assert film.duration_s - 0.3 < start_s < film.duration_s + 0.5 < end_s < film.duration_s + 1.5
 
 
 def test_a_player_who_leaves_for_ten_frames_is_missing(tmp_path, analyzer, short_film):

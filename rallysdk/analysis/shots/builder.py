@@ -26,6 +26,8 @@ BALL_ERROR_PX = 1.5
 MIN_PLANAR_SPEED_KMH = 1.0
 MAX_SPEED_ERROR = 0.4
 """A launch speed whose error is a greater share of it says nothing."""
+APPROACH_S = 0.35
+"""If the ball was lost for this long before a bounce and play went on, it may have bounced anywhere meanwhile."""
 TOSS_S = 0.3
 """Unless the ball is seen this long before a hit, the event model may take a return for a serve."""
 
@@ -112,7 +114,7 @@ class ShotBuilder:
         span_m, flight_s = math.hypot(end.x_m - hit.x_m, end.y_m - hit.y_m), end.time_s - hit.time_s
         shot = replace(shot, end_kind=kind, end_frame=end.contact.frame, end_x_m=end.x_m, end_y_m=end.y_m)
         shot = replace(shot, flight_s=flight_s, span_m=span_m, call="net" if end.side == hit.side else None)
-        if kind == "bounce" and math.isfinite(end.x_m):
+        if kind == "bounce" and math.isfinite(end.x_m) and not (returned and self._reappears(end.time_s)):
             shot = replace(shot, landing_x_m=end.x_m, landing_y_m=end.y_m)
             if shot.call is None:
                 shot = self._called(shot, end, fit.flight.landing if fit.flight else None)
@@ -121,6 +123,11 @@ class ShotBuilder:
         if MIN_PLANAR_SPEED_KMH <= (speed_kmh := 3.6 * span_m / flight_s) <= self.sport.ball.top_speed_kmh:
             return replace(shot, planar_speed_kmh=speed_kmh)
         return replace(shot, null_reason="implausible" if math.isfinite(span_m) else "position_unknown")
+
+    def _reappears(self, time_s: float) -> bool:
+        """Whether the ball is seen from about then on, after it was lost."""
+        lost, found, later = self.sightings.times_s.searchsorted(time_s + np.array([-APPROACH_S, -0.05, 0.1]))
+        return bool(lost == found < later)
 
     def _called(self, shot: Shot, landing: CourtContact, fitted: Landing | None) -> Shot:
         view = self.views.at(landing.contact.frame) or self.views.at(shot.hit_frame)

@@ -82,7 +82,7 @@ def best_runs(candidates: Candidates) -> list[Ints]:
             elapsed = step - steps[earlier]
             velocity = (place - places[earlier]) / elapsed
             if abs(velocity) < MAX_SPEED_PX and hypotheses[earlier][0].value > finished.value - START_COST:
-                options = [(h.value - _turn_cost(h.velocity, velocity, elapsed), h) for h in hypotheses[earlier]]
+                options = [(h.value - turn_cost(h.velocity, velocity, elapsed), h) for h in hypotheses[earlier]]
                 value, before = max(options, key=lambda option: option[0])
                 beam.append(_Hypothesis(value + reward - GAP_COST * max(0, elapsed - 1.3), index, velocity, before))
         hypotheses.append(sorted(beam, key=_value, reverse=True)[:BEAM_WIDTH])
@@ -96,7 +96,7 @@ def best_runs(candidates: Candidates) -> list[Ints]:
     return [np.array(run[::-1]) for run in runs[-2::-1]]
 
 
-def _turn_cost(before: complex | None, after: complex, elapsed_steps: float) -> float:
+def turn_cost(before: complex | None, after: complex, elapsed_steps: float) -> float:
     leap = abs(after) * math.sqrt(elapsed_steps) / LEAP_PX
     if before is None:
         return leap

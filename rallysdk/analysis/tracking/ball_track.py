@@ -1,17 +1,19 @@
 """The ball's place in each frame: the best path, with short gaps filled along the flight."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
 from rallysdk.analysis.tracking.ball_path import STEP_S, Candidates, best_runs
 from rallysdk.analysis.tracking.curves import bridge
+from rallysdk.analysis.tracking.strays import find_strays
 from rallysdk.analysis.tracking.views import Views
 from rallysdk.arrays import Bools, Floats, Ints
 from rallysdk.geometry.camera import scale_to_720p
 from rallysdk.geometry.view import CourtView
-from rallysdk.timeline.schemas import FRAMES
+from rallysdk.timeline.schemas import BOX, FRAMES
+from rallysdk.timeline.spans import Span, within
 
 MAX_FILLED_S = 0.21
 MIN_TRAVEL_PX = 25.0
@@ -35,11 +37,15 @@ class Sightings:
         rows = slice(self.times_s.searchsorted(first_s), self.times_s.searchsorted(last_s, "right"))
         return Sightings(self.frames[rows], self.times_s[rows], self.pixels[rows])
 
+    def without(self, spans: list[Span]) -> "Sightings":
+        rows = ~within(spans, self.times_s)
+        return Sightings(self.frames[rows], self.times_s[rows], self.pixels[rows])
+
 
 def track_ball(
-    frames: pl.DataFrame, balls: pl.DataFrame, views: Views, size: tuple[int, int]
+    frames: pl.DataFrame, balls: pl.DataFrame, views: Views, size: tuple[int, int], players: pl.DataFrame
 ) -> tuple[pl.DataFrame, Sightings]:
-    """`FRAMES` and the detections that were chosen, from consecutive observed frames and their candidates."""
+    """`FRAMES` and the chosen detections, from consecutive observed frames, their candidates and `PLAYERS`."""
     to_720p = scale_to_720p(size)
     times_s, ball_frames = frames["time_s"].to_numpy(), balls["frame"].to_numpy()
     rows = ball_frames - frames["frame"][0]
@@ -47,6 +53,8 @@ def track_ball(
     beside_m = np.nan_to_num(views.map(ball_frames, pixels, 1, _beside_court_m)[:, 0])
     costs = RETRACTED_COST * balls["retracted"].to_numpy() + np.interp(beside_m, *OFF_COURT_COST)
     candidates = Candidates(times_s[rows], pixels * to_720p, scores, costs, frames["cut"].cum_sum().to_numpy()[rows])
+    strays = find_strays(candidates, _distances_heights(balls, players))
+    candidates = replace(candidates, costs=np.where(strays, np.inf, costs))
     directions = views.map(ball_frames, pixels, 2, _direction_rad)
     focals_px = views.map(ball_frames, pixels, 1, lambda view, _: np.array(view.camera.focal_px))
 
@@ -77,6 +85,16 @@ def track_ball(
     )
     chosen = np.concatenate([np.empty(0, int), *runs])
     return FRAMES.conform(table), Sightings(ball_frames[chosen], candidates.times_s[chosen], pixels[chosen])
+
+
+def _distances_heights(balls: pl.DataFrame, players: pl.DataFrame) -> Floats:
+    """(balls, 2): how far the middle of the nearest player at each end is, in their height; infinite if nobody is."""
+    pairs = balls.with_row_index().join(players.select("frame", "side", *BOX), on="frame")
+    left, top, right, bottom = pairs[list(BOX)].to_numpy().T
+    apart_px = np.hypot(pairs["x"].to_numpy() - (left + right) / 2, pairs["y"].to_numpy() - (top + bottom) / 2)
+    distances, ends = np.full((len(balls), 2), np.inf), (pairs["side"] == "near").to_numpy().astype(int)
+    np.minimum.at(distances, (pairs["index"].to_numpy(), ends), apart_px / (bottom - top))
+    return distances
 
 
 def _fill(track: Floats, times_s: Floats, rows: Ints, last: int, to_720p: float) -> None:

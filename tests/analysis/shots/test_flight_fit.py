@@ -166,3 +166,10 @@ def test_spoilt_contacts_from_any_camera_give_tables_that_agree(seed):
         assert (shot["launch_speed_kmh"] is None) == (shot["launch_speed_error_kmh"] is None)
         assert shot["flight_s"] is None or shot["flight_s"] > 0
     assert scene.events["time_s"].is_sorted()
+
+
+def test_a_returned_ball_that_only_reappears_at_its_bounce_has_no_call():
+    scene = Scene(TENNIS, SERVE, Aim((2, -9, 0), 1.0, 4.0, returned_at_m=12), Aim((-2, 9, 0), 1.0, 4.0))
+    bounce_s = [contact.time_s for contact in scene.rally.contacts if contact.kind == "bounce"][1]
+    scene.pixels[(scene.times_s > bounce_s - 0.6) & (scene.times_s < bounce_s)] = -1
+    assert [shot["call"] for shot in scene.judged()] == ["in", None, "in"]

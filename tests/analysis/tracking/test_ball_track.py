@@ -13,6 +13,7 @@ from rallysdk.geometry.view import CourtView
 from rallysdk.simulate.cameras import broadcast_camera
 from rallysdk.sports import TENNIS
 from rallysdk.timeline.observations import OBSERVED_BALLS, OBSERVED_FRAMES
+from rallysdk.timeline.schemas import BOX, PLAYERS
 
 COUNT = 60
 FRAMES = np.arange(COUNT)
@@ -25,11 +26,14 @@ def sightings(path, score=0.7, frames=FRAMES):
     return [{"frame": int(f), "x": path[f, 0], "y": path[f, 1], "score": score, "retracted": False} for f in frames]
 
 
-def tracked(balls, *, repeats=(), cuts=(), views=VIEWS):
+def tracked(balls, *, repeats=(), cuts=(), views=VIEWS, boxes=()):
     frames = OBSERVED_FRAMES.from_rows(
         {"frame": f, "time_s": f / 30, "cut": f in cuts, "repeat": f in repeats} for f in range(COUNT)
     )
-    table, _ = track_ball(frames, OBSERVED_BALLS.from_rows(balls).sort("frame"), views, (1280, 720))
+    players = PLAYERS.from_rows(
+        {"frame": f, "side": side} | dict(zip(BOX, box, strict=True)) for f in range(COUNT) for side, box in boxes
+    )
+    table, _ = track_ball(frames, OBSERVED_BALLS.from_rows(balls).sort("frame"), views, (1280, 720), players)
     return table["ball_x", "ball_y"].to_numpy(), table
 
 
@@ -44,6 +48,30 @@ def test_the_next_courts_ball_loses_to_ours():
     next_court = np.column_stack([20 + 1.5 * FRAMES, 150 + 2.0 * FRAMES])
     track, _ = tracked(sightings(next_court, 0.7) + sightings(FLIGHT, 0.6))
     np.testing.assert_allclose(track, FLIGHT, atol=0.01)
+
+
+PLAYER_BOXES = ("near", (370, 440, 420, 580)), ("far", (690, 130, 720, 200))
+EXCHANGE = np.column_stack([np.interp(FRAMES, (0, 35, 60), axis) for axis in ((430, 680, 520), (500, 170, 420))])
+HOPS = np.abs(np.cos(FRAMES / 9))
+STRAYS = {
+    "bouncing across": np.column_stack([900 - 8.0 * FRAMES, 440 - 70 * HOPS]),
+    "rolling past the near player": np.column_stack([250 + 5.0 * FRAMES, 590 - FRAMES]),
+    "rolling along the court": np.column_stack([800 + FRAMES, 250 + 2.5 * FRAMES]),
+    "lobbed past nobody": np.column_stack([1000 - FRAMES, 450 - 300 * np.sin(FRAMES / 19)]),
+}
+
+
+@pytest.mark.parametrize("stray", STRAYS.values(), ids=STRAYS)
+def test_a_clearer_stray_ball_is_never_followed_even_while_ours_is_hidden(stray):
+    seen = [f for f in FRAMES if not 42 <= f < 54]
+    track, _ = tracked(sightings(stray, 0.9) + sightings(EXCHANGE, 0.5, seen), boxes=PLAYER_BOXES)
+    np.testing.assert_allclose(track[seen], EXCHANGE[seen], atol=0.01)
+    assert np.isnan(track[42:54]).all()
+
+
+def test_a_slow_ball_is_followed_when_it_is_the_only_one():
+    rolling = STRAYS["rolling along the court"]
+    np.testing.assert_allclose(tracked(sightings(rolling), boxes=PLAYER_BOXES)[0], rolling, atol=0.01)
 
 
 @given(st.integers(0, 10**6))
