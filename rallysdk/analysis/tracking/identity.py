@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from rallysdk.arrays import Bools, Floats
+from rallysdk.timeline.schemas import BOX
 
 KIT_WEIGHTS = np.array([0.5, 1, 1, 0.35, 0.7, 0.7])
 """Lightness changes with sun and shade, and shorts are harder to see than shirts."""
@@ -12,6 +13,8 @@ ALIKE = 16.0
 CHANGE_OF_ENDS_COST = 6.0
 """In keyframes of clear evidence."""
 FIRST_KEYFRAMES = 50
+OPPONENT_SHARE = 0.12
+"""Someone is alone unless the other end has this share of their likeness, at the same moments."""
 
 
 def identify(players: pl.DataFrame, *, doubles: bool) -> tuple[pl.DataFrame, list[float]]:
@@ -48,6 +51,25 @@ def identify(players: pl.DataFrame, *, doubles: bool) -> tuple[pl.DataFrame, lis
     players = players.with_columns(member=pl.col("run").replace_strict(members, default=0, return_dtype=pl.Int8))
     single = players.sort("likeness").unique(["frame", "team", "member"], keep="last").sort("frame", "team", "member")
     return single.drop("colour", "swapped"), sorted(doubtful_s)
+
+
+def is_alone(players: pl.DataFrame) -> bool:
+    """Whether the two ends are hardly ever played from at once. `players` has at most one row an end and frame."""
+    both = players.filter(side="far").join(players.filter(side="near"), on="frame", suffix="_near")
+    left, top, right, bottom = map(pl.col, BOX)
+    near_left, near_top, near_right, _ = (pl.col(f"{edge}_near") for edge in BOX)
+    across = (right.clip(near_left, near_right) - left.clip(near_left, near_right)) / (right - left)
+    covered = across * (bottom.clip(near_top) - top.clip(near_top)) / (bottom - top)
+    # From a low camera, the near player's head can pass for a whole person at the far end.
+    together = both.select(pl.min_horizontal(pl.col("likeness") * (1 - 0.7 * covered), "likeness_near").sum()).item()
+    return bool(together < OPPONENT_SHARE * (players["likeness"].sum() - together))
+
+
+def as_one_player(players: pl.DataFrame) -> pl.DataFrame:
+    """Like `identify`, for someone who is alone: they are one player at either end, and a passer-by is none."""
+    likeliest = pl.col("likeness").rank("ordinal", descending=True).over("frame") == 1
+    own = players.with_columns(likeliest=likeliest).filter("likeliest", pl.col("likeliest").mean().over("run") > 0.5)
+    return own.drop("likeliest").with_columns(team=pl.col("side").first(), member=0)
 
 
 def _changes_of_ends(as_at_first: Floats, breaks: Bools) -> Bools:

@@ -43,7 +43,8 @@ def choose_players(
     leeway_m = court.run_off_m[0] * (0.12 + 0.4 * (y.abs() / court.half_length_m).clip(0, 1))
     placed = (-((beside / leeway_m) ** 2) - (behind / (0.55 * court.run_off_m[1])) ** 2).exp()
     moving = (rolling(x, "std").fill_null(0) / 0.4).tanh()
-    sure = (rolling(pl.col("score"), "sum") / 3).clip(0, 1) * (rolling(pl.col("score"), "mean") / 0.55).clip(0, 1)
+    # Carts and bags pass for people with low scores.
+    sure = (rolling(pl.col("score"), "sum") / 3).clip(0, 1) * (rolling(pl.col("score"), "mean") / 0.4 - 0.4).clip(0, 1)
     people = people.with_columns(
         likeness=rolling(placed, "mean") * (0.35 + 0.65 * moving) * sure,
         side=pl.when(rolling(y, "median", 11) > 0).then(pl.lit("far")).otherwise(pl.lit("near")),

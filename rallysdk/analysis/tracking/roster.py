@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from rallysdk.analysis.tracking.identity import identify
+from rallysdk.analysis.tracking.identity import as_one_player, identify, is_alone
 from rallysdk.analysis.tracking.people import choose_players
 from rallysdk.analysis.tracking.positions import smooth_feet
 from rallysdk.analysis.tracking.views import Views
@@ -38,7 +38,9 @@ def make_roster(people: pl.DataFrame, clock: pl.DataFrame, views: Views, names: 
     declared = True if max(counts) > 1 else False if min(counts) == 1 else None
     chosen, looks_doubles = choose_players(people, views, view.sport.court, doubles=declared)
     doubles = bool(looks_doubles) if declared is None else declared
-    keyframes, doubtful_s = identify(smooth_feet(chosen, views), doubles=doubles)
+    chosen = smooth_feet(chosen, views)
+    alone = declared is None and not doubles and is_alone(chosen)
+    keyframes, doubtful_s = (as_one_player(chosen), []) if alone else identify(chosen, doubles=doubles)
     players, keyframes = [], keyframes.with_columns(player=pl.lit(None, pl.String))
     for team in ("near", "far"):
         for member in range(1 + doubles):

@@ -56,6 +56,29 @@ def test_officials_are_never_players_even_when_alone():
     assert depths.rows() == [("Ann", -12, 45), ("Bo", 15, 45)]
 
 
+@pytest.mark.parametrize(
+    ("others", "names", "expected"),
+    [
+        pytest.param([], {}, ["Near player"], id="nobody"),
+        pytest.param([person(BLUE, 0, 15, sway=3, times_s=(4, 7))], {}, ["Near player"], id="a passer-by"),
+        pytest.param([person(RED, 0, 12, times_s=(35, 60))], {}, ["Near player"], id="they change ends"),
+        pytest.param(
+            [person(BLUE, 0, 16, sway=0.3, times_s=(0, 30))], {}, ["Near player", "Far player"], id="receiver"
+        ),
+        pytest.param([person(BLUE, 0, 15, times_s=(4, 7))], NAMES, ["Ann", "Bo"], id="an opponent is named"),
+    ],
+)
+def test_someone_alone_has_no_opponent(others, names, expected):
+    found = roster(person(RED, 0, -12, times_s=(0, 30)), *others, names=names)
+    assert [player.name for player in found.players] == expected
+    assert len(found.keyframes.filter(player=expected[0], side="near")) == 150
+
+
+def test_a_head_is_no_opponent(real_corpus, analyzer):
+    about = analyzer.analyze(real_corpus / "clips" / "tennis-indoor-dome-1.mp4").about
+    assert [player.name for player in about.players] == ["Near player"]
+
+
 def test_doubles_is_recognised_and_partners_keep_their_names_across_a_cut():
     first = [
         person(kit, x, y, times_s=(0, 6))
