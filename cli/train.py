@@ -156,7 +156,7 @@ def from_corpus(run: RunOptions, context: typer.Context, corpus: CorpusArgument,
 RECIPES = {
     "court": ("court", "The court's landmarks, from stills and drawn courts."),
     "events": ("events.model", "Hits, bounces and net contacts, from tracks and replayed rallies."),
-    "strokes": ("strokes", "Badminton's stroke families, from ShuttleSet's rallies."),
+    "strokes": ("strokes.recipe", "Strokes and hands, from tables of rallies and the labelled clips' swings."),
 }
 for name, (_, summary) in RECIPES.items():
     app.command(name, help=summary)(from_corpus)

@@ -19,7 +19,7 @@ class Predictions(Struct, rename={"rallies": "played", "at_hits": "bodies", "ref
     sightings: Sightings
     rallies: list[FittedRally]
     at_hits: pl.DataFrame
-    """The rows of `PLAYERS` at the hits, those that corrections added included."""
+    """The rows of `PLAYERS` around the hits, those that corrections added included."""
     refitted: dict[str, FittedShot] = {}
     """The shots that corrections have made, by a digest of their contacts, so that each is fitted once."""
 

@@ -5,10 +5,12 @@ import cv2
 import numpy as np
 import polars as pl
 
+from rallysdk.analysis.shots.strokes.swings import POINTS
 from rallysdk.simulate.cameras import broadcast_camera
 from rallysdk.simulate.scene import Venue, draw_court
-from rallysdk.sports import TENNIS
+from rallysdk.sports import SPORTS, TENNIS
 from rallysdk.sports.skeleton import JOINTS
+from rallysdk.timeline.schemas import SHOTS
 from rallysdk.training.corpus import Corpus
 from rallysdk.training.pictures import PictureBank, RealPicture
 
@@ -64,7 +66,7 @@ def write_people(root, grey=0):
     return Corpus(root)
 
 
-def write_shuttleset(root, fps=25):
+def write_rally_tables(root, fps=25):
     rows = [(match, rally, *stroke) for match in (5, 6) for rally in range(40) for stroke in RALLY]
     table = pl.DataFrame(rows, ["match", "rally", "frame", "side", "stroke", "player_y", "ending"], orient="row")
     (root / "tables").mkdir(exist_ok=True)
@@ -72,7 +74,22 @@ def write_shuttleset(root, fps=25):
     table.write_csv(root / "tables/shuttleset_strokes.csv.gz", compression="gzip")
     matches = pl.DataFrame({"match": [5, 6], "fps": fps})
     matches.write_csv(root / "tables/shuttleset_matches.csv.gz", compression="gzip")
+    point = {"shot": [1, 2, 3], "hit_x": [-11.5, 13, -4], "hit_z": [2.8, 1, 1.2], "bounce_x": [5, None, 9]}
+    shots = pl.DataFrame(point, strict=False).join(pl.DataFrame({"match": "a", "point": range(40)}), how="cross")
+    shots.sort("point", "shot").write_csv(root / "tables/hawkeye_shots.csv.gz", compression="gzip")
     return Corpus(root)
+
+
+def made_up_swings(*_):
+    """In place of the labelled clips. In each stroke the right wrist is out to the side, at a height of its own."""
+    rows = []
+    for sport in SPORTS.values():
+        for number, family in enumerate(sport.strokes):
+            points = np.tile([0, 0, 1.0], (1, 3, len(POINTS), 1))
+            points[:, :, POINTS.index("right_wrist"), :2] = 0.7, 0.4 * number - 1
+            rows.append({"sport": sport.name, "family": family, "swings": points.tolist(), "rally": len(rows)})
+    shots = SHOTS.from_rows([{"side": "near"}]).drop("rally").with_columns(clip=pl.lit("a"), hand=pl.lit("right"))
+    return pl.DataFrame(rows).cast({"swings": pl.Array(pl.Float64, points.shape)}).join(shots, how="cross")
 
 
 def made_up_bank():

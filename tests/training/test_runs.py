@@ -7,7 +7,7 @@ from unittest.mock import Mock
 
 import numpy as np
 import pytest
-from made_up_corpora import POSE, Fixed, made_up_bank, write_people, write_rally, write_shuttleset
+from made_up_corpora import POSE, Fixed, made_up_bank, made_up_swings, write_people, write_rally, write_rally_tables
 from typer.testing import CliRunner
 
 torch = pytest.importorskip("torch")
@@ -17,12 +17,13 @@ import timm  # noqa: E402
 from rallysdk.cli.commands import app  # noqa: E402
 from rallysdk.errors import DataError, OutputError  # noqa: E402
 from rallysdk.inference import MODELS  # noqa: E402
-from rallysdk.training import court, loop, players, quantize, strokes  # noqa: E402
+from rallysdk.training import court, loop, players, quantize  # noqa: E402
 from rallysdk.training.ball import recipe as ball  # noqa: E402
 from rallysdk.training.corpus import Corpus  # noqa: E402
 from rallysdk.training.events import model as events  # noqa: E402
 from rallysdk.training.pose import recipe as pose  # noqa: E402
 from rallysdk.training.run import TrainingRun  # noqa: E402
+from rallysdk.training.strokes import recipe as strokes  # noqa: E402
 
 BRIEF = loop.Schedule(steps=3, batch_size=2, device="cpu")
 
@@ -87,7 +88,7 @@ def write_data(folder, version=0):
         (folder / part).mkdir(exist_ok=True)
     write_rally(folder / "ball", radius_px=2 + version)
     write_people(folder / "corpus", grey=version)
-    write_shuttleset(folder / "corpus", fps=25 + version)
+    write_rally_tables(folder / "corpus", fps=25 + version)
     return folder
 
 
@@ -101,6 +102,7 @@ def light_recipes(monkeypatch, tmp_path):
     shapes = {"features": (8, 4), "targets": (8, 5), "weights": (8, 5)}
     examples = Mock(feature_count=4, return_value={name: np.ones(shape, np.float32) for name, shape in shapes.items()})
     monkeypatch.setattr(events, "gather", lambda *_: examples)
+    monkeypatch.setattr(strokes, "real_shots", made_up_swings)
     monkeypatch.setattr(pose, "Teacher", lambda _: Fixed(POSE))
     (tmp_path / "teacher.tflite").write_text("one")
 
@@ -189,6 +191,7 @@ def test_its_own_output_is_replaced_unless_edited(command, file, tmp_path, monke
     """Without the slow conversions to ONNX, which other tests run."""
     monkeypatch.chdir(write_data(tmp_path))
     monkeypatch.setattr(ball, "export_model", lambda _, path: path.write_text("a model"))
+    monkeypatch.setattr(strokes, "real_shots", made_up_swings)
     monkeypatch.setattr(strokes, "export", lambda net, _, __, path, **___: loop.save(net.state_dict(), path))
     monkeypatch.setattr(quantize, "_calibration_inputs", lambda *_: [None])
     for name in ("_write_int8", "_write_fp16"):

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from rallysdk.analysis.contacts.placing import CourtContact
 from rallysdk.analysis.rallies.rules import Rally, ShotContacts
+from rallysdk.analysis.shots.strokes.swings import swing_frames
 
 
 @dataclass(frozen=True)
@@ -111,4 +112,6 @@ class FittedRally(Struct, frozen=True, rename={"shots": "flown"}):
 
 
 def hit_frames(rallies: list[FittedRally]) -> set[int]:
-    return {fitted.shot.hit_frame for rally in rallies for fitted in rally.shots}
+    """The frames at and around the hits, in which the strokes are read."""
+    shots = (fitted.shot for rally in rallies for fitted in rally.shots)
+    return {frame for shot in shots for frame in swing_frames(shot.hit_frame, shot.hit_time_s)}

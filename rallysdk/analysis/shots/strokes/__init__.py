@@ -1,17 +1,22 @@
-"""Name each shot's stroke, direction and depth, and each player's racket hand."""
+"""Name each shot's stroke, direction and depth, and each player's racket hand.
+
+One network scores each stroke as a right-hander would play it. The swing in a mirror gives a left-hander's scores.
+"""
 
 from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
+from scipy.special import logsumexp, softmax
 
-from rallysdk.analysis.shots.strokes.by_flight import classify_by_flight
-from rallysdk.analysis.shots.strokes.by_swing import classify_by_swing
-from rallysdk.analysis.shots.strokes.hands import checked_hands, hand_of, right_handedness
+from rallysdk.analysis.shots.strokes.flights import between_feet, flight_features
+from rallysdk.analysis.shots.strokes.hands import RIGHT_HANDED_SHARE, checked_hands, hand_of, right_handedness
 from rallysdk.analysis.shots.strokes.placement import depth, direction
-from rallysdk.analysis.shots.strokes.swings import measure_swings
+from rallysdk.analysis.shots.strokes.swings import Swings, measure_swings, mirrored, swing_features
 from rallysdk.analysis.tracking.views import Views
+from rallysdk.arrays import Floats
 from rallysdk.inference import Model
 from rallysdk.sports import Sport
 from rallysdk.timeline.strokes import STROKE_COLUMNS, Hand
@@ -19,8 +24,11 @@ from rallysdk.timeline.strokes import STROKE_COLUMNS, Hand
 __all__ = ["Strokes", "checked_hands", "name_strokes", "strokes_model"]
 
 MIN_FLIGHT_CONFIDENCE = 0.4
-MIN_WING_CONFIDENCE = 0.6
-"""Higher, as the choice is mostly between two strokes."""
+MIN_WING_CONFIDENCE = 0.65
+"""Above the share of forehands, so that none is named without evidence."""
+MIN_SERVE_CONFIDENCE = 0.9
+"""For a shot that is already known as a serve."""
+OTHER_WING = {"forehand": "backhand", "backhand": "forehand"}
 
 
 class Strokes(NamedTuple):
@@ -37,33 +45,31 @@ def name_strokes(
     *,
     sport: Sport,
     hands: Mapping[str, str] | None = None,
+    model: Model | None = None,
 ) -> Strokes:
     """Fill `STROKE_COLUMNS` of `shots`, which are in order of time. A serve, or a corrected stroke, stays.
 
     `hands` gives `left` or `right` by name, in place of inferring it.
     """
-    given, two_winged = checked_hands(hands or {}), "backhand" in sport.strokes
     swings = measure_swings(shots, events, players, views)
-    right = right_handedness(shots, swings, two_winged=two_winged)
-    right |= {name: float(hand == "right") for name, hand in given.items()}
-    if two_winged:
-        chances, least = classify_by_swing(shots, swings, right, sport.court), MIN_WING_CONFIDENCE
-    else:
-        chances, least = classify_by_flight(shots, strokes_model()), MIN_FLIGHT_CONFIDENCE
+    logits, posed = stroke_logits(shots, swings, sport, model or strokes_model()), swings.points[:, 1, -1, 2] >= 0
+    right = right_handedness(shots["player"].filter(posed), np.subtract(*logsumexp(logits, -1))[posed])
+    right |= {name: float(hand == "right") for name, hand in checked_hands(hands or {}).items()}
+    share = np.array([right.get(name, RIGHT_HANDED_SHARE) for name in shots["player"]])
+    # The swing says on which side the ball was struck, and the hand which wing that is.
+    turned = [sport.strokes.index(OTHER_WING.get(stroke, stroke)) for stroke in sport.strokes]
+    as_right, as_left = softmax(logits, (0, 2))
+    if_right: Floats = as_right + as_left[:, turned]
+    chances: Floats = np.einsum("hn,hns->ns", [share, 1 - share], [if_right, if_right[:, turned]])
 
-    served, each = shots["stroke"].eq_missing("serve"), pl.concat_list(sport.strokes)
-    likeliest = chances.fill_nan(0).select(
-        stroke=pl.when(served)
-        .then(pl.lit("serve"))
-        .otherwise(pl.lit(pl.Series(sport.strokes)).gather(each.list.arg_max())),
-        stroke_confidence=pl.when(served).then(pl.col("serve").clip(0.9)).otherwise(each.list.max()),
-    )
-    sure = likeliest.select(pl.when(pl.col("stroke_confidence") >= least).then(pl.all()))
-    corrected = pl.col("stroke_corrected").fill_null(False)
+    served, corrected = shots["stroke"].eq_missing("serve"), pl.col("stroke_corrected").fill_null(False)
+    confidence = np.where(served, chances[:, sport.strokes.index("serve")].clip(MIN_SERVE_CONFIDENCE), chances.max(1))
+    sure = pl.Series(confidence >= (MIN_WING_CONFIDENCE if "backhand" in sport.strokes else MIN_FLIGHT_CONFIDENCE))
+    likeliest = pl.Series(sport.strokes).gather(chances.argmax(1))
     shots = shots.with_columns(
         corrected,
-        stroke=pl.when(corrected).then("stroke").otherwise(sure["stroke"]),
-        stroke_confidence=pl.when(corrected).then(1).otherwise(sure["stroke_confidence"]),
+        stroke=pl.when(corrected | served).then("stroke").when(sure).then(likeliest),
+        stroke_confidence=pl.when(corrected).then(1).when(sure).then(confidence),
     )
     shots = shots.with_columns(direction=direction(sport), depth=depth(sport))
     names = players.select(pl.col("player").unique()).collect(engine="streaming")["player"].sort()
@@ -71,6 +77,17 @@ def name_strokes(
         shots.cast({name: column.dtype for name, column in STROKE_COLUMNS.items()}),
         {name: hand_of(right[name]) if name in right else None for name in names},
     )
+
+
+def stroke_logits(shots: pl.DataFrame, swings: Swings, sport: Sport, model: Model) -> Floats:
+    """(right and left hand, shots, the sport's strokes). Only a rally's first shot can be a serve."""
+    flights = flight_features(between_feet(shots, swings.feet_m), sport)
+    either_hand = [np.hstack([flights, swing_features(points)]) for points in (swings.points, mirrored(swings.points))]
+    names = model.metadata["strokes"].split(",")
+    columns = [names.index(f"{sport.name} {stroke}") for stroke in sport.strokes]
+    logits = np.stack([model(features)[0][:, columns] for features in either_hand])
+    logits[:, ~shots["rally"].is_first_distinct().to_numpy(), sport.strokes.index("serve")] = -np.inf
+    return logits
 
 
 @cache
