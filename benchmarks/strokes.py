@@ -66,7 +66,8 @@ def show(rows: pl.DataFrame) -> None:
     right, confidence = pl.col("stroke") == pl.col("family"), pl.col("stroke_confidence")
     counts = {"count": pl.len(), "right": right.sum(), "wrong": (~right).sum(), "null or missed": right.null_count()}
     counts["right, given the hand"] = (pl.col("given") == pl.col("family")).sum()
-    hand, band = pl.col("found_hand") == pl.col("hand"), confidence.cut([0.7, 0.9, 0.98]).cast(pl.String)
+    hand = pl.col("found_hand") == pl.col("hand")
+    band = confidence.bin_intervals([0.7, 0.9, 0.98], labels=["to 0.7", "to 0.9", "to 0.98", "above"])
     people, tennis = rows.drop_nulls(["player", "hand"]).unique(["clip", "player"]), rows.filter(sport="tennis")
     for table in (
         rows.group_by("sport", "view").agg(**counts),
