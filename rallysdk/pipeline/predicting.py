@@ -16,7 +16,7 @@ from rallysdk.analysis.rallies.rules import find_rallies
 from rallysdk.analysis.shots.builder import ShotBuilder
 from rallysdk.analysis.shots.shot import FittedRally, hit_frames
 from rallysdk.analysis.tracking.ball_track import Sightings
-from rallysdk.analysis.tracking.blocking import find_blocked_spans
+from rallysdk.analysis.tracking.blocking import find_blocked_spans, is_hidden
 from rallysdk.analysis.tracking.replays import find_replays
 from rallysdk.analysis.tracking.roster import make_roster
 from rallysdk.pipeline.match_info import MatchInfo
@@ -62,7 +62,7 @@ class Predictor:
         replays = find_replays(sightings, video.clock, views, video.size)
         sightings, contacts = sightings.without(replays), [c for c in contacts if not within(replays, c.time_s)]
         blocked = find_blocked_spans(views, video.clock)
-        contacts = [c for c in contacts if c.contact.seen or not within(blocked, c.time_s)]
+        contacts = [c for c in contacts if not is_hidden(c.time_s, blocked, sightings)]
         rallies = find_rallies(contacts, sport) if sport else []
         doubles = on_doubles_court(roster, rallies, views)
         if sport:

@@ -5,9 +5,10 @@ import itertools
 import numpy as np
 import polars as pl
 
+from rallysdk.analysis.tracking.ball_track import Sightings
 from rallysdk.analysis.tracking.views import Views
 from rallysdk.geometry.view import CourtView
-from rallysdk.timeline.spans import Span, merged
+from rallysdk.timeline.spans import Span, merged, within
 
 BLOCKED_SHARE = 0.75
 """The view is blocked while less than this share shows of the lines that did before."""
@@ -15,6 +16,8 @@ SAME_VIEW_M = 0.5
 """A camera has stayed put if the court has moved less than this in the picture, at the net's scale."""
 MARGIN_S = 0.3
 """The ball may be hidden this long before and after so much of the lines is."""
+SEEN_STEPS_S = (-0.35, -0.2, -0.06, 0.06)
+"""A contact is in sight if the ball is seen between each of these times from it and the next."""
 MAX_BLOCKED_S = 60.0
 """Lines that stay faint for longer are in shade or under dust."""
 MAX_COVERED_S = 5.0
@@ -39,6 +42,14 @@ def find_blocked_spans(views: Views, clock: pl.DataFrame) -> list[Span]:
             best_support = 0
     spans = merged(Span(max(0, start_s - MARGIN_S), min(end_s + MARGIN_S, times_s[-1])) for start_s, end_s in blocked)
     return [span for span in spans if span.end_s - span.start_s < MAX_BLOCKED_S]
+
+
+def is_hidden(time_s: float, blocked: list[Span], sightings: Sightings) -> bool:
+    """Whether a contact at that time cannot be trusted. A ball that comes out from behind someone looks newly hit."""
+    return (
+        bool(within(blocked, time_s))
+        and not np.diff(sightings.times_s.searchsorted(np.add(time_s, SEEN_STEPS_S))).all()
+    )
 
 
 def _is_same_view(before: CourtView, after: CourtView) -> bool:

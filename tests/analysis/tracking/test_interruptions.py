@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 from rallysdk.analysis.tracking.ball_track import Sightings
-from rallysdk.analysis.tracking.blocking import find_blocked_spans
+from rallysdk.analysis.tracking.blocking import find_blocked_spans, is_hidden
 from rallysdk.analysis.tracking.replays import find_replays
 from rallysdk.analysis.tracking.views import Views
 from rallysdk.geometry.view import CourtView
@@ -86,6 +86,13 @@ def hidden(share):
 def test_the_view_is_blocked_while_the_same_camera_sees_far_less_of_the_lines(views, cuts, blocked):
     found = find_blocked_spans(Views(np.array(list(views)), list(views.values())), clock(3000, cuts))
     assert [tuple(np.round(span, 2)) for span in found] == blocked
+
+
+def test_a_contact_in_a_blocked_view_counts_only_if_the_ball_is_seen_coming_to_it():
+    frames = np.r_[0:75, 100:150, 200:230]
+    sightings, blocked = Sightings(frames, frames / 30, np.zeros((len(frames), 2))), [Span(2, 4)]
+    hidden_at = {2.3: False, 2.9: True, 3.45: True, 3.8: False, 5.8: False}
+    assert {time_s: is_hidden(time_s, blocked, sightings) for time_s in hidden_at} == hidden_at
 
 
 def test_the_warning_has_the_videos_times_and_leaves_out_a_moment_between_rallies():
