@@ -10,14 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from points import decoded
 from scipy.optimize import linear_sum_assignment
 
 import rallysdk
 from rallysdk.analysis.contacts.detection import EventNetwork, find_contacts
 from rallysdk.analysis.contacts.placing import place
-from rallysdk.analysis.rallies.rules import find_rallies
 from rallysdk.inference import Model
-from rallysdk.sports import TENNIS
 from rallysdk.timeline.schemas import PLAYERS
 from rallysdk.training.corpus import Corpus
 from rallysdk.training.events.examples import tennis_tracks
@@ -55,7 +54,7 @@ def on_tracks(corpus: Corpus, tally: Tally) -> None:
     for recording in tennis_tracks(corpus, held_out=True):
         evidence, view = recording.evidence, recording.evidence.views.at(0)
         placed = [place(c, view, PLAYERS.from_rows(), 0, c.time_s) for c in find_contacts(evidence, network)]
-        contacts = [p.contact for rally in find_rallies(list(filter(None, placed)), TENNIS) for p in rally.contacts]
+        contacts = [p.contact for rally in decoded(list(filter(None, placed)), evidence) for p in rally.contacts]
         found = pl.DataFrame([(round(30 * c.time_s), c.kind) for c in contacts], schema, orient="row")
         rows = [(round(30 * time_s), name.split("_")[-1]) for time_s, name in recording.contacts if name != "serve"]
         if rows:

@@ -20,10 +20,13 @@ from real_matches import Truth, hawkeye, shuttleset
 from rallysdk.analysis.contacts.detection import EventNetwork, find_contacts
 from rallysdk.analysis.contacts.features import Evidence
 from rallysdk.analysis.contacts.placing import CourtContact, place
-from rallysdk.analysis.rallies.rules import find_rallies
+from rallysdk.analysis.rallies.decoder import RallyDecoder
+from rallysdk.analysis.rallies.rally import Rally
+from rallysdk.analysis.rallies.surroundings import surroundings
 from rallysdk.analysis.score import score_match
 from rallysdk.analysis.shots.builder import ShotBuilder
 from rallysdk.analysis.tracking.views import Views
+from rallysdk.arrays import Floats
 from rallysdk.geometry.view import CourtView
 from rallysdk.inference import Model
 from rallysdk.simulate import sightings
@@ -44,9 +47,11 @@ def broadcast(sport: Sport) -> CourtView:
     return CourtView(sport, broadcast_camera(sport.court))
 
 
-def tally(sport: Sport, truth: Truth, contacts: list[CourtContact], *, doubles: bool = False) -> Counter:
+def tally(
+    sport: Sport, truth: Truth, contacts: list[CourtContact], around: Floats | None = None, *, doubles: bool = False
+) -> Counter:
     builder = ShotBuilder(sport, Views.fixed(broadcast(sport)), doubles)
-    tables = builder.tables(builder.fit(find_rallies(contacts, sport)))
+    tables = builder.tables(builder.fit(RallyDecoder(sport, doubles).rallies(contacts, around)))[1:]
     began_s = time.perf_counter()
     points = score_match(*tables, sightings.PLAYERS[: 4 if doubles else 2], sport).points
     counts = Counter(matches=1, seconds=time.perf_counter() - began_s, scored=points["set"].count() > 0)
@@ -119,6 +124,15 @@ def contacts_in(evidence: Evidence, network: EventNetwork, start_s: float = 0) -
     return [placed for contact in moved if (placed := place(contact, view, nobody, 0, contact.time_s))]
 
 
+def around_contacts(contacts: list[CourtContact], evidence: Evidence, start_s: float = 0) -> Floats:
+    times_s = np.array([placed.time_s - start_s for placed in contacts])
+    return surroundings(evidence, np.zeros(len(evidence.frames), int), times_s)
+
+
+def decoded(contacts: list[CourtContact], evidence: Evidence) -> list[Rally]:
+    return RallyDecoder(TENNIS).rallies(contacts, around_contacts(contacts, evidence))
+
+
 def observed(match: SimulatedMatch, rng: np.random.Generator) -> Iterator[tuple[Exchange, float, Evidence]]:
     """Each exchange flown with drag and tracked, with the time in the match from which its evidence counts."""
     start_s, view = 0.0, broadcast(match.sport)
@@ -137,11 +151,13 @@ def tracked(_: Corpus, tuning: bool) -> None:
     for sport in SPORTS.values():
         tallies = []
         for match, rng in invented(sport, 2, tuning):
-            rallies, contacts = [], []
+            rallies, contacts, around = [], [], []
             for exchange, start_s, evidence in observed(match, rng):
                 rallies.append([sightings.Touch(start_s + 1.6, "serve", 0, 0, ())])
-                contacts += [sightings.named(p, exchange.lineup) for p in contacts_in(evidence, network, start_s)]
-            tallies.append(tally(sport, truth_of(match, rallies), contacts))
+                own = [sightings.named(p, exchange.lineup) for p in contacts_in(evidence, network, start_s)]
+                contacts += own
+                around.append(around_contacts(own, evidence, start_s))
+            tallies.append(tally(sport, truth_of(match, rallies), contacts, np.concatenate(around)))
         show(f"tracked {sport.name}", tallies)
 
 
@@ -153,7 +169,7 @@ def uncut(corpus: Corpus, tuning: bool) -> None:
         recording = examples.from_track(point, view)
         if not (hits_s := [time_s for time_s, name in recording.contacts if name.endswith("hit")]):
             continue
-        rallies = find_rallies(contacts_in(recording.evidence, network), TENNIS)
+        rallies = decoded(contacts_in(recording.evidence, network), recording.evidence)
         own = [
             r for r in rallies if r.shots[0].hit.time_s < hits_s[-1] + 0.3 and r.shots[-1].hit.time_s > hits_s[0] - 0.3
         ]

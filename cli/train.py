@@ -156,6 +156,7 @@ def from_corpus(run: RunOptions, context: typer.Context, corpus: CorpusArgument,
 RECIPES = {
     "court": ("court", "The court's landmarks, from stills and drawn courts."),
     "events": ("events.model", "Hits, bounces and net contacts, from tracks and replayed rallies."),
+    "rallies": ("rallies.recipe", "Which contacts make up rallies, and how those end, from replayed and real play."),
     "strokes": ("strokes.recipe", "Strokes and hands, from tables of rallies and the labelled clips' swings."),
 }
 for name, (_, summary) in RECIPES.items():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rallysdk.analysis.rallies.rules import find_rallies
+from rallysdk.analysis.rallies.decoder import RallyDecoder
 from rallysdk.analysis.score import score_match
 from rallysdk.analysis.shots.builder import ShotBuilder
 from rallysdk.analysis.tracking.views import Views
@@ -14,11 +14,11 @@ from rallysdk.timeline.timeline import MatchMetadata, Source, Timeline
 
 
 def tables(sport, rallies, *, doubles=False, wrong=0.0):
-    """Events, shots and rallies, from each rally's true contacts."""
+    """Shots and rallies, from each rally's true contacts."""
     view, touches = CourtView(sport, broadcast_camera(sport.court)), [touch for rally in rallies for touch in rally]
     contacts = as_contacts(touches, view, np.random.default_rng(0), wrong=wrong)
     builder = ShotBuilder(sport, Views.fixed(view), doubles)
-    return builder.tables(builder.fit(find_rallies(contacts, sport)))
+    return builder.tables(builder.fit(RallyDecoder(sport, doubles).rallies(contacts)))[1:]
 
 
 def scored(sport, rallies, *, doubles=False, wrong=0.0, **settings):

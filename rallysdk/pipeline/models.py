@@ -4,6 +4,7 @@ import uuid
 from pathlib import Path
 
 from rallysdk.analysis.contacts.detection import EventNetwork, EventScorer
+from rallysdk.analysis.rallies.decoder import rally_model
 from rallysdk.analysis.shots.strokes import strokes_model
 from rallysdk.digests import digest
 from rallysdk.inference import Model, choose_device
@@ -17,7 +18,7 @@ from rallysdk.vision.observer import OBSERVER_VERSION
 from rallysdk.vision.people import PeopleNetwork
 from rallysdk.vision.pose import PoseNetwork
 
-TABLE_MODELS = ("events", "strokes")
+TABLE_MODELS = ("events", "rallies", "strokes")
 """They see no pixels, so observations do not depend on them, and they are too small to gain from a GPU."""
 
 
@@ -61,6 +62,7 @@ class LoadedModels:
             vote_ball=BallNetwork(load("vote", "ball", settings.vote_model)) if settings.vote_model else None,
         )
         self.scorer = events or EventNetwork(load("events"))
+        self.sha256s["rallies"] = rally_model().sha256
         self.sha256s["strokes"] = strokes_model().sha256
 
     def observations_key(self, *about_video: object) -> str:

@@ -8,10 +8,12 @@ import polars as pl
 from rallysdk.analysis.contacts.detection import EventScorer, find_contacts
 from rallysdk.analysis.contacts.features import Evidence
 from rallysdk.analysis.contacts.placing import CourtContact, place
+from rallysdk.analysis.rallies.surroundings import surroundings
 from rallysdk.analysis.tracking.ball_track import Sightings, track_ball
 from rallysdk.analysis.tracking.positions import players_in_frames
 from rallysdk.analysis.tracking.roster import Roster
 from rallysdk.analysis.tracking.views import Views
+from rallysdk.arrays import Floats
 from rallysdk.sports.skeleton import JOINTS
 from rallysdk.timeline.schemas import BOX, PLAYERS
 
@@ -24,6 +26,8 @@ class Segment:
     frames: pl.DataFrame
     players: pl.DataFrame
     contacts: list[CourtContact]
+    around: Floats
+    """The `surroundings` of each contact."""
     sightings: Sightings
 
 
@@ -51,12 +55,13 @@ class SegmentAnalyzer:
         if self.roster.players:
             players = players_in_frames(frames, self.roster.keyframes.filter(within), poses)
         track, ball = track_ball(frames, balls.filter(within), self.views, self.size, players)
-        contacts: list[CourtContact] = []
-        for contact in find_contacts(_gather_evidence(frames, ball, players, self.views), self.scorer):
+        contacts, evidence = list[CourtContact](), _gather_evidence(frames, ball, players, self.views)
+        for contact in find_contacts(evidence, self.scorer):
             if first <= contact.frame <= last and (view := self.views.at(contact.frame)):
                 when = self.clock["take", "since_cut_s"].row(contact.frame - offset)
                 contacts += filter(None, [place(contact, view, players.filter(frame=contact.frame), *when)])
-        return Segment(track.filter(inside), players.filter(inside), contacts, ball.between(first_s, last_s))
+        around = surroundings(evidence, frames["take"].to_numpy(), np.array([placed.time_s for placed in contacts]))
+        return Segment(track.filter(inside), players.filter(inside), contacts, around, ball.between(first_s, last_s))
 
 
 def _gather_evidence(frames: pl.DataFrame, ball: Sightings, players: pl.DataFrame, views: Views) -> Evidence:

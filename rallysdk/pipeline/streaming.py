@@ -12,8 +12,9 @@ import polars as pl
 
 from rallysdk.analysis.contacts.detection import EventScorer
 from rallysdk.analysis.contacts.placing import CourtContact
+from rallysdk.analysis.rallies.decoder import RallyDecoder
 from rallysdk.analysis.rallies.doubles import on_doubles_court
-from rallysdk.analysis.rallies.rules import END_SCORE, MAX_EXCHANGE_S, find_rallies
+from rallysdk.analysis.rallies.rally import MAX_EXCHANGE_S
 from rallysdk.analysis.shots.builder import ShotBuilder, event_row
 from rallysdk.analysis.tracking.roster import Roster, make_roster
 from rallysdk.analysis.tracking.views import Views
@@ -33,6 +34,8 @@ STEP_S = 1.0
 AHEAD_S = 1.0
 """What follows a moment for this long is waited for."""
 BEHIND_S = 6.0
+LIKELY_HIT = 0.25
+"""A candidate of this confidence keeps play open."""
 MAX_OPEN_S = 120.0
 """Play that never pauses is closed after this long, so that memory and delay stay bounded."""
 DELAY_S = 5.0
@@ -110,11 +113,12 @@ class _StreamState:
     def update(self, until_s: float) -> Update:
         sport, _, _, new = self._analyze(self.sent_s, until_s)
         self.sent_s, self.contacts = until_s, self.contacts + new.contacts
-        in_play = [c for rally in find_rallies(self.contacts, SPORTS[sport]) for c in rally.contacts] if sport else []
+        rallies = RallyDecoder(SPORTS[sport]).rallies(self.contacts) if sport else []
+        in_play = [placed for rally in rallies for placed in rally.contacts]
         unsent = [placed for placed in in_play if placed.time_s > self.events_sent_s]
         self.events_sent_s = unsent[-1].time_s if unsent else self.events_sent_s
 
-        hits_s = [c.time_s for c in self.contacts if c.contact.kind == "hit" and c.contact.confidence >= END_SCORE]
+        hits_s = [c.time_s for c in self.contacts if c.contact.kind == "hit" and c.contact.confidence >= LIKELY_HIT]
         events, shots = EVENTS.from_rows(), SHOTS.from_rows()
         if not hits_s or until_s - hits_s[-1] > MAX_EXCHANGE_S or until_s - hits_s[0] > MAX_OPEN_S:
             if hits_s:
@@ -135,7 +139,7 @@ class _StreamState:
         (sport, views, roster, whole), self.closed_s = self._analyze(after_s, until_s), until_s
         if sport is None:
             return EVENTS.from_rows(), SHOTS.from_rows()
-        rallies = find_rallies(whole.contacts, SPORTS[sport])
+        rallies = RallyDecoder(SPORTS[sport], roster.doubles).rallies(whole.contacts, whole.around)
         doubles = on_doubles_court(roster, rallies, views)
         builder = ShotBuilder(SPORTS[sport], views, doubles, self.tolerance_m, whole.sightings)
         events, (shots, _), _ = builder.tables_with_strokes(builder.fit(rallies), whole.players.lazy(), {})

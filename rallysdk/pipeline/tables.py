@@ -66,7 +66,7 @@ class TableBuilder:
         format, score = self.info.format, self.info.score
         winners, scores = known_winners(rallies, log), known_scores(rallies, log, sport, format)
         scored = score_match(
-            events, shots, rallies, names.players, sport, format=format, score=score, winners=winners, scores=scores
+            shots, rallies, names.players, sport, format=format, score=score, winners=winners, scores=scores
         )
         players = [replace(player, hand=player.hand or found_hands.get(player.name)) for player in names.players]
         warnings = [*timeline.about.warnings, *scored.warnings]

@@ -19,6 +19,7 @@ from werkzeug.exceptions import HTTPException
 from werkzeug.serving import BaseWSGIServer, WSGIRequestHandler, make_server
 
 from rallysdk.analysis.score import score_match
+from rallysdk.analysis.shots.outcome import OUTCOME_COLUMNS
 from rallysdk.api.match import Match
 from rallysdk.api.review import Review
 from rallysdk.errors import OutputError, RallyError
@@ -144,7 +145,8 @@ def review_server(folder: Path, video: ServedVideo, port: int = 0) -> tuple[Base
 def _warm_up_scoring(match: Match) -> None:
     """The first search of a process works out the rules, which the first correction need not wait for."""
     if match.sport:
-        score_match(match.events, match.shots, match.rallies, match.about.players, SPORTS[match.sport])
+        rallies = match.rallies.with_columns(**dict.fromkeys(OUTCOME_COLUMNS, 1 / len(OUTCOME_COLUMNS)))
+        score_match(match.shots, rallies, match.about.players, SPORTS[match.sport])
 
 
 def _video_url(number: int, name: str) -> str:

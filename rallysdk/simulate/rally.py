@@ -12,6 +12,8 @@ from rallysdk.sports import Ball, Sport
 Position = tuple[float, float, float]
 STEP_S = 1 / 240
 AFTER_RALLY_S = 2.0
+SLACK_NET = np.array([0.3, 0.12, 0.6])
+"""The further shares of its velocity that a ball keeps in the slackest net."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Aim:
     """Topspin, as a steady pull on top of gravity."""
     returned_at_m: float = np.inf
     """How far from the net the ball is hit back after its bounce, unless it would bounce again first."""
+    net_give: float = 0.0
+    """From 0 to 1: a slack net lets the ball slide down it, and a shuttle fall beyond its foot."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ def play(sport: Sport, serve_m: Position, aims: Sequence[Aim], rng: np.random.Ge
         if target[1] == 0:
             path[-1, 1] = np.copysign(1e-3, start[1])
             travel(path, "net")
-            velocity = velocity * (0.1, -rng.uniform(0.02, 0.08), 0.1)
+            velocity = velocity * (np.array([0.1, -rng.uniform(0.02, 0.08), 0.1]) + aim.net_give * SLACK_NET)
         elif target[2] == 0:
             travel(path, "bounce")
             velocity = rebound(velocity)

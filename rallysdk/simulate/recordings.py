@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from rallysdk.analysis.rallies.rules import find_rallies
+from rallysdk.analysis.rallies.decoder import RallyDecoder
 from rallysdk.analysis.shots.builder import ShotBuilder
 from rallysdk.analysis.tracking.views import Views
 from rallysdk.geometry.view import CourtView
@@ -17,8 +17,8 @@ from rallysdk.sports.scoring import LOVE
 
 @dataclass(frozen=True)
 class ScoringCase:
-    tables: tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]
-    """Events, shots and rallies."""
+    tables: tuple[pl.DataFrame, pl.DataFrame]
+    """Shots and rallies."""
     sets: list[str]
     """How each set of the whole match ended, with whoever is near as the recording starts first."""
 
@@ -39,5 +39,6 @@ def record(match: SimulatedMatch, rng: np.random.Generator, *, first: int = 0, w
         for touch in rally
     ]
     builder = ShotBuilder(sport, Views.fixed(view), match.doubles)
-    tables = builder.tables(builder.fit(find_rallies(as_contacts(touches, view, rng, wrong=wrong), sport)))
+    rallies = RallyDecoder(sport, match.doubles).rallies(as_contacts(touches, view, rng, wrong=wrong))
+    tables = builder.tables(builder.fit(rallies))[1:]
     return ScoringCase(tables, [f"{games[swapped]}-{games[not swapped]}" for games in match.final.sets])

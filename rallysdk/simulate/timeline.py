@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from rallysdk.analysis.contacts.placing import CourtContact
-from rallysdk.analysis.rallies.rules import Rally, ShotContacts
+from rallysdk.analysis.rallies.rally import Rally, ShotContacts
 from rallysdk.analysis.score import score_match
 from rallysdk.analysis.shots.builder import ShotBuilder
 from rallysdk.analysis.shots.flight.fitting import FlightFit
@@ -77,7 +77,7 @@ def simulated_timeline(
     events, shots, rallies = builder.tables([builder.from_fits(*analysis.rally(*rally)) for rally in timed])
     shots = _with_strokes(shots, timed, sport, np.random.default_rng(seed))
     players = [Player(name, TEAMS[place // each], hand=styles[name].hand) for place, name in enumerate(names)]
-    scored = score_match(events, shots, rallies, players, sport, format=rules.name, score="0-0")
+    scored = score_match(shots, rallies, players, sport, format=rules.name, score="0-0")
 
     frames, positions = FRAMES.from_rows(), PLAYERS.from_rows()
     if per_frame:

@@ -3,6 +3,8 @@
 It has no poses: a model that learns from these stiff figures' joints does worse on real players.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
@@ -51,6 +53,20 @@ def observe(
     pixels = jitter(pixels, 1 / scale_to_720p((camera.width_px, camera.height_px)), rng)
     frames = np.arange(len(times_s))
     return Evidence(frames, times_s, followed(seen), times_s[seen], pixels[seen], boxes, poses, Views.fixed(view))
+
+
+def lose_ball(evidence: Evidence, rally: SimulatedRally, rng: np.random.Generator) -> Evidence:
+    """As the real tracker does: at times in a fast shot, and mostly within a second of the last ball's landing."""
+    times_s, lost = evidence.ball_s, np.zeros(len(evidence.ball_s), bool)
+    for hit in rally.hits:
+        speed_m_s = np.linalg.norm(np.diff(rally.ball_m(hit.time_s + np.array([0, 0.05])), axis=0)) / 0.05
+        if rng.random() < (0.15 if speed_m_s > 35 else 0.03):
+            start_s = hit.time_s + rng.exponential(0.12)
+            lost |= (times_s > start_s) & (times_s < start_s + rng.exponential(0.4))
+    last_s = rally.hits[-1].time_s
+    landed_s = next((contact.time_s for contact in rally.contacts if contact.time_s > last_s), last_s)
+    lost |= times_s > landed_s + rng.gamma(2, 0.6)
+    return replace(evidence, ball_s=times_s[~lost], ball_px=evidence.ball_px[~lost])
 
 
 def dropouts(count: int, rng: np.random.Generator) -> Bools:

@@ -25,7 +25,13 @@ BADMINTON = Sport(
         run_off_m=(1.0, 2.6),
     ),
     ball=Ball(
-        radius_m=0.03, drag_length_m=4.8, restitution=0.0, bounce_grip=0.0, top_speed_kmh=570, colour=(245, 245, 240)
+        radius_m=0.03,
+        footprint_radius_m=0.005,
+        drag_length_m=4.8,
+        restitution=0.0,
+        bounce_grip=0.0,
+        top_speed_kmh=570,
+        colour=(245, 245, 240),
     ),
     serve_attempts=1,
     scoring=Scoring(

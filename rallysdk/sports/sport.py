@@ -81,6 +81,8 @@ class Ball:
     """The ball or the shuttle."""
 
     radius_m: float
+    footprint_radius_m: float
+    """Of what touches the ground. A shuttle lands on the tip of its cork."""
     drag_length_m: float
     """Drag slows it by speed² / this."""
     restitution: float

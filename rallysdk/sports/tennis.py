@@ -29,6 +29,7 @@ TENNIS = Sport(
     ),
     ball=Ball(
         radius_m=0.0335,
+        footprint_radius_m=0.0335,
         drag_length_m=54.0,
         restitution=0.78,
         bounce_grip=0.68,

@@ -108,7 +108,7 @@ EVENTS = Table(
         "time_s": Column(pl.Float64, "The moment of contact in seconds, finer than a frame"),
         "kind": Column(pl.String, "`hit`, `bounce` (a shuttle's landing too) or `net`"),
         "side": Column(pl.String, "`near` or `far`"),
-        "confidence": Column(pl.Float32, "The event model's score, 0 to 1; null if only the flight shows it"),
+        "confidence": Column(pl.Float32, "The probability that it is real; null if only the flight shows it"),
         "source": Column(
             pl.String, "`measured`, `inferred` when the ball was hidden or only its flight shows it, or `corrected`"
         ),

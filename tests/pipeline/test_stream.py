@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from made_up_videos import marked
 
-from rallysdk.analysis.rallies.rules import MAX_EXCHANGE_S
+from rallysdk.analysis.rallies.rally import MAX_EXCHANGE_S
 from rallysdk.errors import VideoError
 from rallysdk.pipeline.streaming import DELAY_S
 from rallysdk.simulate.film import Film

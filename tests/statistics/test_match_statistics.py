@@ -61,9 +61,9 @@ def test_time_and_length():
 
 
 def statistics(sport, rallies, doubles=False):
-    events, shots, found = tables(sport, rallies, doubles=doubles)
+    shots, found = tables(sport, rallies, doubles=doubles)
     people = PEOPLE[: 4 if doubles else 2]
-    scored = score_match(events, shots, found, people, sport)
+    scored = score_match(shots, found, people, sport)
     return match_statistics(timeline_of(sport, people, points=scored.points, shots=shots, rallies=scored.rallies))
 
 

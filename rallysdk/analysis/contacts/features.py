@@ -35,8 +35,8 @@ def features(evidence: Evidence) -> tuple[Floats, Floats]:
     """Regular times, and the features (times, count) at each; zero stands for unknown."""
     times_s = np.arange(evidence.times_s[0], evidence.times_s[-1] + 1e-4, 1 / RATE_HZ)
     rows = np.rint(np.interp(times_s, evidence.times_s, np.arange(len(evidence.times_s)))).astype(int)
-    ball = _ball_at(times_s, evidence.ball_s, evidence.ball_px)
-    geometry = evidence.views.map(evidence.frames[rows], ball, 12, _geometry)
+    ball = ball_at(times_s, evidence.ball_s, evidence.ball_px)
+    geometry = evidence.views.map(evidence.frames[rows], ball, 12, court_geometry)
     px_per_m = geometry[:, :1]
     step = np.diff(ball, axis=0, prepend=np.nan, append=np.nan)
     before, after = step[:-1] / px_per_m, step[1:] / px_per_m
@@ -55,7 +55,7 @@ def features(evidence: Evidence) -> tuple[Floats, Floats]:
     return times_s, np.nan_to_num(np.hstack(columns)).astype(np.float32)
 
 
-def _ball_at(times_s: Floats, ball_s: Floats, ball_px: Floats) -> Floats:
+def ball_at(times_s: Floats, ball_s: Floats, ball_px: Floats) -> Floats:
     if len(ball_s) < 2:
         return np.full((len(times_s), 2), np.nan)
     after = np.searchsorted(ball_s, times_s).clip(1, len(ball_s) - 1)
@@ -65,7 +65,7 @@ def _ball_at(times_s: Floats, ball_s: Floats, ball_px: Floats) -> Floats:
     return np.where(seen[:, None], np.column_stack([np.interp(times_s, ball_s, axis) for axis in ball_px.T]), np.nan)
 
 
-def _geometry(view: CourtView, ball_px: Floats) -> Floats:
+def court_geometry(view: CourtView, ball_px: Floats) -> Floats:
     """The picture's scale; the sport and the camera's place; and where the ball is, against the court and the net."""
     camera, court = view.camera, view.sport.court
     half_court, rays = court.corners[1, :2], camera.rays(ball_px)

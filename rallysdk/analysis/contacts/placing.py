@@ -26,7 +26,6 @@ class CourtContact:
     """How many cuts the video has before it."""
     since_cut_s: float
     player: str | None = None
-    opponent: str | None = None
 
     @property
     def time_s(self) -> float:
@@ -39,15 +38,13 @@ def place(
     """`players` are that frame's rows of `PLAYERS`. None for a bounce or net contact in an impossible place."""
     camera, court = view.camera, view.sport.court
     if contact.side is not None:
-        own, others = players.filter(side=contact.side), players.filter(pl.col("side") != contact.side)
-        opponent = others["player"][0] if len(others) else None
-        if own.is_empty():
+        if (own := players.filter(side=contact.side)).is_empty():
             x, y = _under_ball(contact, view)
-            return CourtContact(contact, contact.side, x, y, take, since_cut_s, None, opponent)
+            return CourtContact(contact, contact.side, x, y, take, since_cut_s)
         boxes = own[list(BOX)].to_numpy()
         gaps = np.linalg.norm((boxes[:, :2] + boxes[:, 2:]) / 2 - contact.ball_px, axis=1) / (boxes[:, 3] - boxes[:, 1])
         name, x, y = own["player", "x_m", "y_m"].fill_null(np.nan).row(int(np.nan_to_num(gaps).argmin()))
-        return CourtContact(contact, contact.side, x, y, take, since_cut_s, name, opponent)
+        return CourtContact(contact, contact.side, x, y, take, since_cut_s, name)
     if contact.kind == "net":
         ray = camera.rays(contact.ball_px)
         x, _, z = camera.position_m - ray * camera.y_m / ray[1]

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, zip_longest
+from operator import is_
 
 import numpy as np
 import polars as pl
@@ -12,7 +13,7 @@ from rallysdk.analysis.contacts.detection import Contact
 from rallysdk.analysis.contacts.features import RATE_HZ
 from rallysdk.analysis.contacts.placing import CourtContact, place
 from rallysdk.analysis.corrected.log import CONTACT_TOLERANCE_S, CorrectionLog, gap_s, nearest, rally_at
-from rallysdk.analysis.rallies.rules import MAX_EXCHANGE_S, MAX_FLIGHT_S, SERVE_SCORE, ShotContacts
+from rallysdk.analysis.rallies.rally import MAX_EXCHANGE_S, MAX_FLIGHT_S, SERVE_SCORE, ShotContacts
 from rallysdk.analysis.shots.builder import ShotBuilder
 from rallysdk.analysis.shots.shot import FittedRally, FittedShot
 from rallysdk.analysis.tracking.curves import corner
@@ -155,4 +156,5 @@ class EventEditor:
             if key not in unchanged and key not in self.refitted:
                 self.refitted[key] = self.builder.fit_shot(shot, returned, first=first, fixed=fixed)
             fitted.append(unchanged.get(key) or self.refitted[key])
-        return FittedRally(fitted, lead_in, draft.added_s)
+        ended_alike = (old for old in draft.origins if all(map(is_, old.shots[:-3:-1], fitted[:-3:-1])))
+        return FittedRally(fitted, lead_in, draft.added_s, next((old.endings for old in ended_alike), None))

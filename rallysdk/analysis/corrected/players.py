@@ -34,7 +34,7 @@ class PlayerNames:
 
     def of_rally(self, rally: FittedRally) -> FittedRally:
         shots = [fitted.with_values(player=self._hitter(fitted.shot)) for fitted in rally.shots]
-        return FittedRally(shots, rally.lead_in, rally.added_s)
+        return FittedRally(shots, rally.lead_in, rally.added_s, rally.endings)
 
     def _hitter(self, shot: Shot) -> str | None:
         names = self.names[bisect(self.first_frames, shot.hit_frame) - 1]

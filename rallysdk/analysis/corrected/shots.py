@@ -1,5 +1,7 @@
 """Corrected calls and strokes."""
 
+from msgspec.structs import replace
+
 from rallysdk.analysis.corrected.log import CorrectionLog, nearest
 from rallysdk.analysis.shots.shot import FittedRally
 from rallysdk.corrections import SetCall, SetStroke
@@ -35,4 +37,4 @@ def with_calls_and_strokes(rallies: list[FittedRally], log: CorrectionLog, sport
 
     log.apply(SetCall, set_call)
     log.apply(SetStroke, set_stroke)
-    return [FittedRally(own, rally.lead_in, rally.added_s) for own, rally in zip(shots, rallies, strict=True)]
+    return [replace(rally, shots=own) for own, rally in zip(shots, rallies, strict=True)]

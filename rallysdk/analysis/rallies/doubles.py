@@ -3,7 +3,7 @@
 import numpy as np
 
 from rallysdk.analysis.contacts.placing import CourtContact
-from rallysdk.analysis.rallies.rules import Rally
+from rallysdk.analysis.rallies.rally import Rally
 from rallysdk.analysis.tracking.roster import Roster
 from rallysdk.analysis.tracking.views import Views
 

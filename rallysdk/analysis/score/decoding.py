@@ -12,9 +12,9 @@ from rallysdk.analysis.score.evidence import MergedRally, RallyResult
 from rallysdk.analysis.score.graph import FormatGroup
 from rallysdk.analysis.score.priors import at_first_games, at_scores, inside_a_set
 from rallysdk.analysis.score.search import ScoreSearch, Step
+from rallysdk.analysis.shots.outcome import SURE
 from rallysdk.sports.scoring import LOVE, Format, Score, Start, only_format
 
-SURE = 0.9
 MIN_RALLIES = 8
 """Fewer could follow the rules by chance."""
 MATCH_LOG_ODDS = math.log(1000)

@@ -6,9 +6,10 @@ from itertools import chain, pairwise, takewhile
 
 import polars as pl
 
-from rallysdk.analysis.score.decoding import MIN_RALLIES, SURE, DecodedScore, decode_score
+from rallysdk.analysis.score.decoding import MIN_RALLIES, DecodedScore, decode_score
 from rallysdk.analysis.score.evidence import MergedRally, RallyResult, ShotEvidence, merge_rallies
 from rallysdk.analysis.score.search import Step
+from rallysdk.analysis.shots.outcome import OUTCOME_COLUMNS, SURE
 from rallysdk.sports import Sport
 from rallysdk.sports.scoring import LOVE, TEAMS, Start, only_format
 from rallysdk.sports.scoring.score import plus
@@ -65,7 +66,6 @@ class Scored:
 
 
 def score_match(
-    events: pl.DataFrame,
     shots: pl.DataFrame,
     rallies: pl.DataFrame,
     players: Sequence[Player],
@@ -83,7 +83,8 @@ def score_match(
     """
     teams = {player.name: player.starts for player in players}
     starts = sport.scoring.starts(format, score)
-    merged = merge_rallies(shots, rallies, events, teams, sport, winners)
+    merged = merge_rallies(shots, rallies, teams, sport, winners)
+    rallies = rallies.drop(OUTCOME_COLUMNS)
     parts = list(_parts(merged, starts, scores, score_given=score is not None))
     decoded, given = parts[-1], scores[max(scores)] if scores else starts
     points, attempts, numbers = list[Point](), list[Step](), dict[Step, int]()

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
 from rallysdk.analysis.contacts.placing import CourtContact
-from rallysdk.analysis.rallies.rules import Rally, ShotContacts
+from rallysdk.analysis.rallies.decoder import RallyDecoder
+from rallysdk.analysis.rallies.rally import Rally, ShotContacts
 from rallysdk.analysis.shots.calls import call_landing, landing_spread, target_area
 from rallysdk.analysis.shots.flight.fitting import FlightFit
 from rallysdk.analysis.shots.flight.measures import Landing
 from rallysdk.analysis.shots.flight.observations import unit_px
 from rallysdk.analysis.shots.flight.rally_fit import RallyFitter, end_of
+from rallysdk.analysis.shots.outcome import OUTCOME_COLUMNS, outcome, with_inferred_call
 from rallysdk.analysis.shots.shot import FittedRally, FittedShot, Shot
 from rallysdk.analysis.shots.strokes import Strokes, name_strokes
 from rallysdk.analysis.tracking.ball_track import Sightings
@@ -55,18 +57,24 @@ class ShotBuilder:
     def from_fits(self, rally: Rally, fits: list[FlightFit]) -> FittedRally:
         returns = [*(shot.hit for shot in rally.shots[1:]), None]
         parts = enumerate(zip(rally.shots, returns, fits, strict=True))
-        return FittedRally([self._fitted(*part, first=not count) for count, part in parts], rally.lead_in)
+        return FittedRally(
+            [self._fitted(*part, first=not count) for count, part in parts], rally.lead_in, [], rally.endings
+        )
 
     def tables(
         self, rallies: list[FittedRally], served: Collection[int] = ()
     ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-        """`EVENTS`, `SHOTS` and `RALLIES`, before strokes and scoring. `served` numbers further rallies whose
-        first stroke looks like a serve.
+        """`EVENTS`, `SHOTS`, and `RALLIES` with their `OUTCOME_COLUMNS`, before strokes and scoring. `served`
+        numbers further rallies whose first stroke looks like a serve.
         """
-        events, shots, summaries = [], [], []
+        events, shots, summaries, outcomes = [], [], [], []
         for number, fitted in enumerate(rallies, 1):
             own = fitted.shots_in_play(served=None if number in served else self._served(fitted.rally))
-            contacts = Rally(fitted.rally.shots[: len(own)], fitted.lead_in).contacts
+            rally = replace(fitted.rally, shots=fitted.rally.shots[: len(own)])
+            if rally.endings is None or len(own) < len(fitted.shots):
+                rally = replace(rally, endings=RallyDecoder(self.sport, bool(self.doubles)).endings(rally))
+            own[-1], contacts = with_inferred_call(own[-1], rally), rally.contacts
+            outcomes.append(astuple(outcome(rally, own, self.sport)))
             events += [event_row(placed, number, added=placed.time_s in fitted.added_s) for placed in contacts]
             shots += [vars(shot) | {"rally": number, "shot": count} for count, shot in enumerate(own, 1)]
             summaries.append(
@@ -80,7 +88,8 @@ class ShotBuilder:
                     "server": own[0].player if own[0].stroke == "serve" else None,
                 }
             )
-        return EVENTS.from_rows(events), SHOTS.from_rows(shots), RALLIES.from_rows(summaries)
+        chances = pl.DataFrame(outcomes, dict.fromkeys(OUTCOME_COLUMNS, pl.Float64), orient="row")
+        return EVENTS.from_rows(events), SHOTS.from_rows(shots), RALLIES.from_rows(summaries).hstack(chances)
 
     def tables_with_strokes(
         self, rallies: list[FittedRally], players: pl.LazyFrame, hands: Mapping[str, str]
@@ -113,7 +122,9 @@ class ShotBuilder:
         kind = "next_hit" if end is returned else end.contact.kind
         span_m, flight_s = math.hypot(end.x_m - hit.x_m, end.y_m - hit.y_m), end.time_s - hit.time_s
         shot = replace(shot, end_kind=kind, end_frame=end.contact.frame, end_x_m=end.x_m, end_y_m=end.y_m)
-        shot = replace(shot, flight_s=flight_s, span_m=span_m, call="net" if end.side == hit.side else None)
+        shot = replace(shot, flight_s=flight_s, span_m=span_m)
+        if end.side == hit.side:
+            shot = replace(shot, call="out" if abs(end.x_m) > self.sport.court.doubles_half_width_m else "net")
         if kind == "bounce" and math.isfinite(end.x_m) and not (returned and self._reappears(end.time_s)):
             shot = replace(shot, landing_x_m=end.x_m, landing_y_m=end.y_m)
             if shot.call is None:

@@ -43,7 +43,7 @@ def call_landing(
     """`others_m` (n, 2) are places where the landing might as well have been, given its measurement."""
     points = shapely.points(np.vstack([landing_m, others_m[np.isfinite(others_m).all(1)]]))
     inward = np.where(shapely.covers(area, points), 1, -1) * shapely.distance(area.exterior, points)
-    margin_m, error_m = float(inward[0] + sport.ball.radius_m), float(np.abs(inward - inward[0]).max())
+    margin_m, error_m = float(inward[0] + sport.ball.footprint_radius_m), float(np.abs(inward - inward[0]).max())
     return Call("in" if margin_m >= -tolerance_m else "out", abs(margin_m) <= max(CLOSE_M, error_m), margin_m, error_m)
 
 

@@ -6,8 +6,9 @@ from typing import Any, Self
 from msgspec import Struct
 
 from rallysdk.analysis.contacts.placing import CourtContact
-from rallysdk.analysis.rallies.rules import Rally, ShotContacts
+from rallysdk.analysis.rallies.rally import Rally, ShotContacts
 from rallysdk.analysis.shots.strokes.swings import swing_frames
+from rallysdk.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,11 @@ class FittedRally(Struct, frozen=True, rename={"shots": "flown"}):
     lead_in: list[CourtContact]
     added_s: list[float] = []
     """The times of the contacts that corrections added."""
+    endings: Floats | None = None
 
     @property
     def rally(self) -> Rally:
-        return Rally([fitted.contacts for fitted in self.shots], self.lead_in)
+        return Rally([fitted.contacts for fitted in self.shots], self.lead_in, self.endings)
 
     def shots_in_play(self, *, served: bool | None) -> list[Shot]:
         """The shots up to the one that decided the rally. Sending back a ball that was plainly out is no shot.

@@ -1,6 +1,6 @@
 """The training clips as the shipped models see them: the only examples with real boxes and poses.
 
-Contacts are model-labelled, by the shipped event model without poses and by the rules. Where people labelled
+Contacts are model-labelled, by the shipped event model without poses and by the decoder. Where people labelled
 the hits, theirs stand, moved to the model's moment if that is near, since some are a few frames late.
 """
 
@@ -41,14 +41,21 @@ class _EvidenceCollector:
         return self.network.score(replace(evidence, poses=evidence.poses * np.nan))
 
 
-def analysed(corpus: Corpus) -> Iterator[LabelledEvidence]:
-    collector, labels = _EvidenceCollector(EventNetwork(Model("events"))), corpus.table("events.csv").filter(kind="hit")
+def observed(corpus: Corpus, without: Sequence[str]) -> Iterator[tuple[str, Evidence, Match]]:
+    """Each training clip that shows play, apart from those of the venues in `without`."""
+    collector = _EvidenceCollector(EventNetwork(Model("events")))
     analyzer = Analyzer(events=collector)
-    for clip in corpus.clips().filter(~pl.col("venue").is_in(HELD_OUT_VENUES))["clip"]:
+    for clip in corpus.clips().filter(~pl.col("venue").is_in(without))["clip"]:
         collector.chunks.clear()
         match = analyzer.analyze(corpus.clip_path(clip))
         if collector.chunks and len(match.events):
-            yield labelled(_joined(collector.chunks), match, labels.filter(clip=clip))
+            yield clip, _joined(collector.chunks), match
+
+
+def analysed(corpus: Corpus) -> Iterator[LabelledEvidence]:
+    hits = corpus.table("events.csv").filter(kind="hit")
+    for clip, evidence, match in observed(corpus, HELD_OUT_VENUES):
+        yield labelled(evidence, match, hits.filter(clip=clip))
 
 
 def _joined(chunks: Sequence[Evidence]) -> Evidence:
@@ -71,7 +78,9 @@ def labelled(evidence: Evidence, match: Match, hits: pl.DataFrame) -> LabelledEv
     if len(hits):
         found_s = np.array([time_s for time_s, _ in contacts])
         marked_s = match.frames["time_s"].to_numpy()[hits["frame"]]
-        nearest_s = found_s[np.abs(found_s - marked_s[:, None]).argmin(1)]
+        apart_s = found_s - marked_s[:, None]
+        nearest = np.abs(apart_s).argmin(1)
+        nearest_s = found_s[nearest]
         hits_s = np.where(np.abs(nearest_s - marked_s) < LATE_LABEL_S, nearest_s, marked_s)
         # People labelled every hit, so one found after their last is the landing, or follows it.
         afterwards = [(time_s, name) for time_s, name in contacts if time_s > hits_s[-1] + 0.25]

@@ -13,7 +13,7 @@ from rallysdk.analysis.contacts.detection import PEAK_SIGMA_STEPS, SCORES
 from rallysdk.analysis.contacts.features import RATE_HZ, features
 from rallysdk.arrays import Floats
 from rallysdk.inference import manifest
-from rallysdk.simulate.rally import SimulatedRally
+from rallysdk.simulate.rally import play
 from rallysdk.training.corpus import Corpus
 from rallysdk.training.events import clips, examples, replays
 from rallysdk.training.events.examples import LabelledEvidence
@@ -91,8 +91,9 @@ def loss(network: nn.Module, batch: Batch) -> Tensor:
 def gather(corpus: Corpus, real: Iterable[LabelledEvidence], rng: np.random.Generator, rallies: int) -> EventsSampler:
     """About `rallies` of each sport are replayed, and each is seen through three cameras."""
 
-    def seen(replayed: Iterable[SimulatedRally]) -> Iterable[LabelledEvidence]:
-        return (examples.joined_late(examples.simulated(rally, rng), rng) for rally in replayed for _ in range(3))
+    def seen(replayed: Iterable[replays.Replay]) -> Iterable[LabelledEvidence]:
+        played = (play(*replay, rng) for replay in replayed)
+        return (examples.joined_late(examples.simulated(rally, rng), rng) for rally in played for _ in range(3))
 
     def varied(tracks: Iterable[LabelledEvidence], times: int) -> Iterable[LabelledEvidence]:
         return (examples.varied(track, rng) for track in tracks for _ in range(times))

@@ -8,12 +8,20 @@ import numpy as np
 import polars as pl
 
 from rallysdk.geometry.flight import GRAVITY_M_S2
-from rallysdk.simulate.rally import Aim, Position, SimulatedRally, play
-from rallysdk.sports import BADMINTON, TENNIS
+from rallysdk.simulate.rally import Aim, Position
+from rallysdk.sports import BADMINTON, TENNIS, Sport
 from rallysdk.training.corpus import Corpus
 
 MAX_SHOTS = 8
 OVERHEAD_STROKES = ("smash", "wrist smash", "clear", "drop", "passive drop", "back-court drive")
+
+
+class Replay(NamedTuple):
+    """What it takes to `play` a rally."""
+
+    sport: Sport
+    serve_m: Position
+    aims: list[Aim]
 
 
 class ShuttleSetStroke(NamedTuple):
@@ -30,7 +38,7 @@ class ShuttleSetStroke(NamedTuple):
     ending: str | None
 
 
-def tennis_rallies(corpus: Corpus, count: int, rng: np.random.Generator) -> Iterator[SimulatedRally]:
+def tennis_rallies(corpus: Corpus, count: int, rng: np.random.Generator) -> Iterator[Replay]:
     table = corpus.table("tables/hawkeye_shots.csv.gz").with_columns(bounce_z=0.0)
     points = table.partition_by("match", "point")
     for number in rng.integers(len(points), size=count):
@@ -45,13 +53,13 @@ def tennis_rallies(corpus: Corpus, count: int, rng: np.random.Generator) -> Iter
             speed_m_s = rng.uniform(30, 46) if shot == 1 else rng.uniform(17, 30)
             flight_s, dip = max(0.15, math.dist(hit, target) / speed_m_s), rng.uniform(0, 6)
             if hit[1] * target[1] > 0:
-                aims.append(Aim((target[0], 0, rng.uniform(0.3, 0.88)), flight_s * pace, dip))
+                aims.append(Aim((target[0], 0, rng.uniform(0.2, 0.9)), flight_s * pace, dip, net_give=0.15))
                 break
             if peak_m and peak_m > max(hit[2], target[2]) + 0.2:
                 flight_s = sum(math.sqrt(2 * (peak_m - end[2]) / (GRAVITY_M_S2 + dip)) for end in (hit, target))
             aims.append(Aim(target, flight_s * pace, dip / pace**3, abs(returned[1]) if returned else math.inf))
         if (serve := hits[0]) and serve[2] > 2.1 and (aims := _ending_on_the_ground(aims)):
-            yield play(TENNIS, serve, aims, rng)
+            yield Replay(TENNIS, serve, aims)
 
 
 def _positions(shots: pl.DataFrame, name: str, x_sign: int, y_sign: int) -> list[Position | None]:
@@ -60,7 +68,7 @@ def _positions(shots: pl.DataFrame, name: str, x_sign: int, y_sign: int) -> list
     return [None if None in place else place for place in places.rows()]
 
 
-def badminton_rallies(corpus: Corpus, count: int, rng: np.random.Generator) -> Iterator[SimulatedRally]:
+def badminton_rallies(corpus: Corpus, count: int, rng: np.random.Generator) -> Iterator[Replay]:
     fps = dict(corpus.table("tables/shuttleset_matches.csv.gz")["match", "fps"].iter_rows())
     rallies = corpus.table("tables/shuttleset_strokes.csv.gz").partition_by("match", "set", "rally")
     for number in rng.integers(len(rallies), size=count):
@@ -90,7 +98,7 @@ def badminton_rallies(corpus: Corpus, count: int, rng: np.random.Generator) -> I
                 break
             aims.append(Aim(position, flight_s))
         if aims := _ending_on_the_ground(aims):
-            yield play(BADMINTON, serve, aims, rng)
+            yield Replay(BADMINTON, serve, aims)
 
 
 def _contact_height_m(stroke: ShuttleSetStroke, rng: np.random.Generator) -> float:
@@ -101,8 +109,11 @@ def _contact_height_m(stroke: ShuttleSetStroke, rng: np.random.Generator) -> flo
 
 def _last_stroke(stroke: ShuttleSetStroke, start: Position, landing: Position, rng: np.random.Generator) -> Aim:
     if stroke.ending in ("net", "short of net"):
-        target = (start[0] + landing[0]) / 2, 0, rng.uniform(1.0, 1.5)
-        return Aim(target, 0.15 + abs(start[1]) * rng.uniform(0.03, 0.12))
+        target = (start[0] + landing[0]) / 2, 0, rng.uniform(0.8, 1.52)
+        flight_s = rng.uniform(0.1, 0.25) + abs(start[1]) * rng.uniform(0.02, 0.14)
+        if stroke.ending == "short of net" and rng.random() < 0.5:
+            return Aim((target[0], start[1] * rng.uniform(0.02, 0.4), 0), flight_s)
+        return Aim(target, flight_s, net_give=rng.random())
     if "smash" in stroke.stroke or stroke.stroke in ("rush", "drive"):
         return Aim(landing, rng.uniform(0.4, 0.75))
     return Aim(landing, rng.uniform(0.95, 1.3) + (abs(landing[1]) > 5) * rng.uniform(0, 0.8))

@@ -13,13 +13,21 @@ from rallysdk.sports import SPORTS
 @pytest.fixture(scope="module", params=SPORTS)
 def rescored(request):
     timeline, sport = simulated_timeline(request.param, points=60, per_frame=False), SPORTS[request.param]
-    tables = [table.collect() for table in (timeline.events, timeline.shots, timeline.rallies)]
+    shots, near_won = timeline.shots.collect(), (pl.col("side") == "near") == (pl.col("call") == "in")
+    fault = (pl.col("shot") == 1) & (pl.col("call") != "in") & (sport.serve_attempts > 1)
+    outcomes = (
+        shots.group_by("rally")
+        .last()
+        .select("rally", near_wins=near_won & ~fault, far_wins=~near_won & ~fault, fault=fault, no_play=False)
+    )
+    outcomes = outcomes.with_columns(pl.exclude("rally").cast(float).fill_null(1 / 3))
+    tables = shots, timeline.rallies.collect().join(outcomes, on="rally", maintain_order="left")
 
     def score(**rulings):
         given = {"format": timeline.about.format, "score": "0-0"}
         return score_match(*tables, timeline.about.players, sport, **given, **rulings).points
 
-    return sport, tables[1], score
+    return sport, shots, score
 
 
 def test_a_winner_stands_though_the_serves_speak_against_it(rescored):

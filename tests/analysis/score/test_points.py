@@ -135,6 +135,6 @@ def test_a_serve_that_contradicts_the_score_given_names_no_server():
 def test_a_ball_that_seems_far_out_while_play_goes_on_has_no_call():
     (rally,) = sketch(invent_match(TENNIS, np.random.default_rng(0), script=[(6, "in")]))
     rally[5] = replace(rally[5], x_m=7.5)  # the third shot's bounce
-    _, shots, _ = tables(TENNIS, [rally])
+    shots, _ = tables(TENNIS, [rally])
     assert shots["call"].to_list() == ["in", "in", None, "in", "in", "in"]
     assert shots["landing_x_m", "planar_speed_kmh", "null_reason"].row(2) == (None, None, "implausible")

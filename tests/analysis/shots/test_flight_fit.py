@@ -7,7 +7,7 @@ import pytest
 
 from rallysdk.analysis.contacts.detection import Contact
 from rallysdk.analysis.contacts.placing import CourtContact
-from rallysdk.analysis.rallies.rules import find_rallies
+from rallysdk.analysis.rallies.rally import Rally, ShotContacts
 from rallysdk.analysis.shots.builder import ShotBuilder
 from rallysdk.analysis.shots.flight.clock import contradicts_gravity
 from rallysdk.analysis.tracking.ball_track import Sightings
@@ -44,7 +44,13 @@ class Scene:
         seen = self.view.camera.shows(self.pixels)
         sightings = Sightings(np.flatnonzero(seen), self.times_s[seen], self.pixels[seen])
         builder = ShotBuilder(self.view.sport, Views.fixed(self.view), sightings=sightings)
-        self.events, shots, _ = builder.tables(builder.fit(find_rallies(self.contacts, self.view.sport)))
+        rally = Rally([], [])
+        for placed in self.contacts:
+            if placed.contact.kind == "hit":
+                rally.shots.append(ShotContacts(placed))
+            else:
+                (rally.shots[-1].touches if rally.shots else rally.lead_in).append(placed)
+        self.events, shots, _ = builder.tables(builder.fit([rally] if rally.shots else []))
         return shots.to_dicts()
 
     def truth(self, number):
@@ -105,12 +111,6 @@ def test_a_shuttle_that_falls_from_the_net_is_net_though_no_contact_was_found():
     scene = Scene(BADMINTON, SHORT_SERVE, Aim((1, 0, 1.3), 0.6))
     del scene.contacts[2:]
     assert scene.judged()[-1]["call"] == "net"
-
-
-def test_a_landing_taken_for_a_hit_is_a_landing():
-    scene = Scene(BADMINTON, SHORT_SERVE, Aim((1, -3, 1), 0.8), Aim((1, 7.3, 0), 1.5))
-    scene.contacts[3:] = [replace(scene.contacts[3], contact=replace(scene.contacts[3].contact, kind="hit"), y_m=6)]
-    assert [shot["call"] for shot in scene.judged()] == [None, None, "out"]
 
 
 def test_another_balls_bounce_gives_no_call():

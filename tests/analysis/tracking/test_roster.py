@@ -7,7 +7,7 @@ import pytest
 from rallysdk.analysis.contacts.detection import Contact
 from rallysdk.analysis.contacts.placing import CourtContact
 from rallysdk.analysis.rallies.doubles import on_doubles_court
-from rallysdk.analysis.rallies.rules import Rally, ShotContacts
+from rallysdk.analysis.rallies.rally import Rally, ShotContacts
 from rallysdk.analysis.tracking.positions import players_in_frames
 from rallysdk.analysis.tracking.roster import make_roster
 from rallysdk.analysis.tracking.views import Views

@@ -24,7 +24,6 @@ HIT_HEIGHTS_M = -0.1, 3.8
 REBOUND_S, SKID_S = 0.9, 0.1
 """How long a ball is followed after its bounce, and a shuttle after its landing."""
 MAX_OPEN_S = 2.6
-MAX_SKID_M = 2.5
 MAX_OUT_M = 2.0
 """A bounce that only the flight shows is looked for this far outside the court."""
 UNREACHED_PX = 60.0
@@ -64,18 +63,6 @@ def fit_flight(observed: FlightObservations) -> FlightFit:
     if _is_good(solution):
         return _plausible(solution)
     return _fit_unreached(own, own.bounce) if own.bounce else FlightFit(reason="no_fit")
-
-
-def fit_landing(observed: FlightObservations) -> FlightFit | None:
-    """The flight to `observed.bounce`, if it gets there and then stays on the floor."""
-    assert observed.bounce is not None
-    own, after = _trimmed(observed), observed.between(observed.bounce.time_s, observed.bounce.time_s + 1)
-    moved_m = np.linalg.norm(observed.view.camera.to_ground(after.pixels) - observed.bounce.place_m, axis=1)
-    stays = (moved_m < MAX_SKID_M).sum() >= max(3, 0.8 * len(moved_m))
-    if not stays or (own.times_s < observed.bounce.time_s).sum() < MIN_SIGHTINGS:
-        return None
-    solution = solve(FlightModel(own))
-    return FlightFit(measure(solution)) if _is_sure(solution) else None
 
 
 def _fit_unreached(observed: FlightObservations, bounce: Anchor) -> FlightFit:

@@ -7,8 +7,8 @@ import numpy as np
 
 from rallysdk.analysis.contacts.detection import Contact
 from rallysdk.analysis.contacts.placing import CourtContact
-from rallysdk.analysis.rallies.rules import MAX_FLIGHT_S, Rally, ShotContacts
-from rallysdk.analysis.shots.flight.fitting import REBOUND_S, FlightFit, fit_flight, fit_landing
+from rallysdk.analysis.rallies.rally import MAX_FLIGHT_S, Rally, ShotContacts
+from rallysdk.analysis.shots.flight.fitting import REBOUND_S, FlightFit, fit_flight
 from rallysdk.analysis.shots.flight.observations import Anchor, FlightObservations
 from rallysdk.analysis.tracking.ball_track import Sightings
 from rallysdk.analysis.tracking.views import Views
@@ -38,26 +38,10 @@ class RallyFitter:
         """The rally as its flights show it, and the fit of each of its shots."""
         returns = [*(shot.hit for shot in rally.shots[1:]), None]
         fitted = [self.fit_shot(*pair) for pair in zip(rally.shots, returns, strict=True)]
-        if len(fitted) > 1 and (landed := self._landed_instead(fitted[-2][0], fitted[-1][0])):
-            fitted[-2:] = [landed]
-        return Rally([shot for shot, _ in fitted], rally.lead_in), [fit for _, fit in fitted]
+        return replace(rally, shots=[shot for shot, _ in fitted]), [fit for _, fit in fitted]
 
     def fit_shot(self, shot: ShotContacts, returned: CourtContact | None) -> tuple[ShotContacts, FlightFit]:
         return self._corrected(shot, returned, fit_flight(self._observations(shot, returned)))
-
-    def _landed_instead(self, shot: ShotContacts, last: ShotContacts) -> tuple[ShotContacts, FlightFit] | None:
-        """A shuttle that lands beside a lunging player looks like a hit, but goes nowhere."""
-        view, false_hit = self.views.at(last.hit.contact.frame), last.hit
-        assert view is not None
-        if view.sport.ball.plays_on_after_bounce or end_of(shot, false_hit) is not false_hit:
-            return None
-        x_m, y_m = view.camera.to_ground(false_hit.contact.ball_px, view.sport.ball.radius_m).tolist()
-        if not y_m * (1 if false_hit.side == "far" else -1) > 0:
-            return None
-        contact = replace(false_hit.contact, kind="bounce", side=None, confidence=math.nan, seen=False)
-        shot = ShotContacts(shot.hit, [replace(false_hit, contact=contact, x_m=x_m, y_m=y_m)])
-        fit = fit_landing(self._observations(shot, None))
-        return self._corrected(shot, None, fit) if fit else None
 
     def _corrected(
         self, shot: ShotContacts, returned: CourtContact | None, fit: FlightFit
@@ -70,7 +54,7 @@ class RallyFitter:
             net = self._inferred(hit, view, "net", flight.net_s, np.array([flight.net_x_m, 0, height_m]))
             touches = [net, *(touch for touch in touches if touch.side == hit.side and touch.time_s > net.time_s)]
         elif fit.netted:
-            touches = [replace(touches[0], side=hit.side)]
+            touches = [replace(touches[0], side=hit.side, contact=replace(touches[0].contact, confidence=math.nan))]
         elif fit.false_bounce:
             touches = []
         elif flight and flight.landing:

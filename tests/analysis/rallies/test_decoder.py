@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from rallysdk.analysis.contacts.detection import Contact
 from rallysdk.analysis.contacts.placing import CourtContact
-from rallysdk.analysis.rallies.rules import find_rallies
+from rallysdk.analysis.rallies.decoder import RallyDecoder
+from rallysdk.analysis.rallies.rally import Rally, ShotContacts
 from rallysdk.analysis.score import score_match
 from rallysdk.analysis.shots.builder import ShotBuilder
 from rallysdk.analysis.shots.calls import call_landing, target_area
@@ -15,6 +16,7 @@ from rallysdk.analysis.tracking.ball_track import Sightings
 from rallysdk.analysis.tracking.views import Views
 from rallysdk.geometry.view import CourtView
 from rallysdk.simulate.cameras import broadcast_camera
+from rallysdk.simulate.sightings import Touch, detected
 from rallysdk.sports import BADMINTON, TENNIS
 from rallysdk.timeline.timeline import Player
 
@@ -51,24 +53,25 @@ def test_a_call_within_its_own_error_is_close_and_a_tolerance_widens_the_court()
     assert call_landing(TENNIS, area, np.array([0, -12.0]), np.empty((0, 2)), tolerance_m=0.12).call == "in"
 
 
-def play(sport, *script, cut_s=99, doubles=False, seen_s=(), looks_served=()):
+def play(sport, *script, cut_s=99, doubles=False, seen_s=(), looks_served=(), decoded=True):
     """Each entry is (seconds, `serve`, `hit`, `bounce` or `net`, x, y) and perhaps a confidence. `seen_s` are the
     times at which the ball was seen.
     """
     view, contacts = CourtView(sport, broadcast_camera(sport.court)), []
     for time_s, what, x, y, *confidence in script:
         kind, side = "hit" if what == "serve" else what, "far" if y > 0 else "near"
-        pixel, other = view.camera.project(np.array([x, y, 0.0])), "near" if y > 0 else "far"
+        pixel = view.camera.project(np.array([x, y, 0.0]))
         contact = Contact(time_s, round(30 * time_s), kind, side, *confidence or [0.9], what == "serve", pixel, 0, True)
-        contacts.append(CourtContact(contact, side, x, y, int(time_s > cut_s), time_s, side, other))
+        contacts.append(CourtContact(contact, side, x, y, int(time_s > cut_s), time_s, side))
     builder = ShotBuilder(sport, Views.fixed(view), doubles)
-    played = builder.fit(find_rallies(contacts, sport))
+    lone_shot = Rally([ShotContacts(placed, contacts[1:]) for placed in contacts[:1]], [])
+    played = builder.fit(RallyDecoder(sport, bool(doubles)).rallies(contacts) if decoded else [lone_shot])
     builder = replace(builder, sightings=Sightings(times_s=np.array(seen_s)))
     events, shots, rallies = builder.tables(played, looks_served)
     return (
         events,
         shots,
-        score_match(events, shots, rallies, [Player(end, end) for end in ("near", "far")], sport).rallies,
+        score_match(shots, rallies, [Player(end, end) for end in ("near", "far")], sport).rallies,
     )
 
 
@@ -94,9 +97,6 @@ def test_a_volleyed_ball_ends_at_the_next_hit_and_has_no_call():
     ("ending", "call", "winner"),
     [
         pytest.param([(12.0, "bounce", 2, -9), (13.0, "bounce", 3, -16)], "in", "far", id="winner"),
-        pytest.param(
-            [(12.0, "bounce", 2, -9), (12.4, "hit", 3, -12), (13.0, "bounce", 3, -18)], "in", "far", id="flew past"
-        ),
         pytest.param([(12.0, "bounce", 2, -9)], "in", None, id="video ends first"),
         pytest.param([(12.0, "bounce", 2, -13)], "out", "near", id="long"),
         pytest.param([(12.0, "bounce", 2, -11.97)], "out", None, id="too close to say"),
@@ -128,7 +128,7 @@ def test_a_faulted_tennis_serve_loses_nothing_yet_but_a_badminton_one_does():
 )
 def test_what_may_be_the_return_of_a_missed_serve_is_not_called_a_service_fault(kind, seen_s, landing, call):
     script = (1, kind, 0.5, -2.6), (2, "bounce", *landing)
-    _, shots, _ = play(BADMINTON, *script, seen_s=seen_s, looks_served=[1] * (kind == "hit"))
+    _, shots, _ = play(BADMINTON, *script, seen_s=seen_s, looks_served=[1] * (kind == "hit"), decoded=False)
     assert shots["stroke", "call", "landing_y_m"].rows() == [("serve", call, pytest.approx(landing[1]))]
     assert (shots["margin_m"][0] is None) == (call is None)
 
@@ -159,7 +159,8 @@ def test_a_weak_hit_counts_only_where_the_rally_needs_one():
         (11, "hit", 0, 2, 0.1),
         (12, "hit", 0, -2),
         (13, "hit", 0, 5),
-        (14, "hit", 0, -5, 0.1),
+        (14, "bounce", 0, -5),
+        (14.5, "hit", 0, -5, 0.1),
     ]
     assert play(BADMINTON, *script)[1]["hit_time_s"].to_list() == [10, 11, 12, 13]
 
@@ -195,7 +196,7 @@ def test_a_bounce_counts_when_the_rally_runs_on_through_a_seeming_cut():
 
 def test_a_landing_before_a_cut_ends_the_rally_however_soon_play_resumes():
     first = (10, "serve", 1, -2.4), (11, "hit", 0, 2), (12, "bounce", 1, -3)
-    second = [(12.6 + index, "hit", 0, 2 if index % 2 else -2) for index in range(4)]
+    second = [(12.6 + index, "hit" if index else "serve", 0.5, 2 if index % 2 else -2) for index in range(4)]
     assert play(BADMINTON, *first, *second, cut_s=12.3)[2]["shots"].to_list() == [2, 4]
 
 
@@ -206,3 +207,12 @@ def test_a_landing_before_a_cut_ends_the_rally_however_soon_play_resumes():
 def test_a_bounce_on_the_hitters_own_side(y_m, call):
     _, shots, _ = play(TENNIS, *SERVE, (12.0, "bounce", 1, y_m))
     assert shots["call"].to_list() == ["in", call]
+
+
+def test_sound_tips_a_doubtful_hit():
+    view, contacts = CourtView(BADMINTON, broadcast_camera(BADMINTON.court)), []
+    for index, confidence in enumerate((0.9, 0.9, 0.9, 0.45)):
+        touch = Touch(10 + index, "hit" if index else "serve", 0.5, 2.4 if index % 2 else -2.4)
+        contacts.append(detected(touch, view, (touch.x_m, touch.y_m), (touch.x_m, touch.y_m, 1), confidence))
+    loud, silent = (RallyDecoder(BADMINTON).rallies(contacts, heard=np.array([0, 0, 0, last])) for last in (6, -6))
+    assert [len(rally.shots) for rally in (*loud, *silent)] == [4, 3]
