@@ -33,7 +33,9 @@ def identify(players: pl.DataFrame, *, doubles: bool) -> tuple[pl.DataFrame, lis
     breaks, may_change = renewed.min_horizontal().to_numpy(), renewed.max_horizontal().to_numpy()
     times_s, swapped, doubtful_s = both["time_s"].to_numpy(), np.zeros(len(both), bool), []
     if len(both):
-        first = np.median(contrast[:FIRST_KEYFRAMES][np.cumsum(breaks)[:FIRST_KEYFRAMES] == 0], axis=0)
+        unbroken = np.cumsum(breaks)[:FIRST_KEYFRAMES] == 0
+        early = contrast[:FIRST_KEYFRAMES][unbroken]
+        first = np.median(early, axis=0)
         if np.linalg.norm(first) < ALIKE:
             doubtful_s = times_s[breaks].tolist()
         else:

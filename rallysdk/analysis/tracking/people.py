@@ -78,17 +78,17 @@ def _link(people: pl.DataFrame) -> Ints:
     middles, heights = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 3] - boxes[:, 1]
     tracks, velocities, latest = np.arange(len(people)), np.zeros_like(middles), np.empty(0, int)
     for rows in np.split(tracks.copy(), np.flatnonzero(np.diff(times_s)) + 1) if len(people) else ():
-        latest = latest[(times_s[rows[0]] - times_s[latest] < MAX_UNSEEN_S) & (takes[latest] == takes[rows[0]])]
-        elapsed_s = times_s[rows[0]] - times_s[latest, None]
+        recent = times_s[rows[0]] - times_s[latest] < MAX_UNSEEN_S
+        same_take = takes[latest] == takes[rows[0]]
+        latest = latest[recent & same_take]
+        elapsed_s: Floats = times_s[rows[0]] - times_s[latest, None]
         expected = middles[latest] + 0.6 * velocities[latest] * np.minimum(elapsed_s, 0.4)
-        cost = (
-            _distances(expected, middles[rows])
-            / np.maximum(heights[latest, None], heights[rows])
-            / (0.7 + 1.5 * elapsed_s)
-            + np.abs(np.log(heights[latest, None] / heights[rows])) * 0.6
-            + np.minimum(_distances(kits[latest], kits[rows]) / 250, 0.5)
-            + 0.2 * elapsed_s
-        )
+        taller: Floats = np.maximum(heights[latest, None], heights[rows])
+        off_px, leeway = _distances(expected, middles[rows]), 0.7 + 1.5 * elapsed_s
+        moved = off_px / taller / leeway
+        growth = np.log(heights[latest, None] / heights[rows])
+        unlike = np.minimum(_distances(kits[latest], kits[rows]) / 250, 0.5)
+        cost = moved + np.abs(growth) * 0.6 + unlike + 0.2 * elapsed_s
         old, new = linear_sum_assignment(np.minimum(cost, 1.5))
         old, new = (indices[cost[old, new] < 1.5] for indices in (old, new))
         tracks[rows[new]] = tracks[latest[old]]

@@ -109,7 +109,8 @@ def _with_poses(placed: pl.DataFrame, times_s: Floats, poses: pl.DataFrame) -> p
     points = np.column_stack([np.interp(times_s, pose_s, values) for values in points.reshape(len(own), -1).T])
     points = points.reshape(-1, len(JOINTS), 3)
     age_s, gap_s = _between(times_s, pose_s)
-    nearest = np.abs(pose_s - times_s[:, None]).argmin(1)
+    apart_s = pose_s - times_s[:, None]
+    nearest = np.abs(apart_s).argmin(1)
     carried = (gap_s > MAX_POSE_GAP_S) & (age_s > 0)
     points[carried] = points[np.searchsorted(times_s, pose_s[nearest[carried]])]
     points[..., :2] += middles[:, None]

@@ -71,7 +71,9 @@ def probe_lines(luma: Picture, camera: Camera, court: Court, *, reach: int, dark
     strips = cv2.remap(luma, grid, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     profiles: Picture = strips.reshape(3, len(points), -1).mean(0, dtype=np.float32)
     profiles = cv2.blur(profiles, (3, 1)) * np.where(dark & (points[:, 2:] == 0), -1, 1)
-    ridges = profiles[:, 5:-5] - np.maximum(profiles[:, :-10], profiles[:, 10:])
+    before, after = profiles[:, :-10], profiles[:, 10:]
+    beside = np.maximum(before, after)
+    ridges = profiles[:, 5:-5] - beside
     shifts = half_units[5:-5]
     nearness = np.exp(-0.5 * (shifts / (1.5 * reach)) ** 2)
     best = 2 + (ridges * nearness)[:, 2:-2].argmax(1)
