@@ -42,7 +42,7 @@ class Moments:
 
     def per_kind(self, values: Sequence[float] | Floats) -> Floats:
         """(moments, `KINDS`), from a value for each contact; zero for what is absent or unknown."""
-        return np.nan_to_num(np.append(values, 0))[self.rivals]
+        return np.asarray(np.nan_to_num(np.append(values, 0))[self.rivals])
 
     @cached_property
     def likeliest(self) -> Ints:

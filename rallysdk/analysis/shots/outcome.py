@@ -60,7 +60,7 @@ def outcome(rally: Rally, shots: Sequence[Shot], sport: Sport) -> Outcome:
         server = ENDS.index(shots[0].side)
         fault, missed[server] = missed[server], 0
     near_wins, far_wins = endings[:, IN] + missed[::-1] + endings[:, UNSEEN].sum() / 2
-    return Outcome(near_wins, far_wins, fault, max(0, 1 - endings.sum()))
+    return Outcome(near_wins, far_wins, fault, max(0.0, 1 - float(endings.sum())))
 
 
 def with_inferred_call(last: Shot, rally: Rally) -> Shot:

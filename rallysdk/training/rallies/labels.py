@@ -64,7 +64,7 @@ def _sure_touch_follows(moments: Moments, hit: int, hits: Collection[int]) -> bo
     if hit + 1 == len(moments) or hit + 1 in hits:
         return False
     following = moments.contacts[moments.likeliest[hit + 1]].contact
-    return following.kind != "hit" and following.confidence > SURE_TOUCH
+    return bool(following.kind != "hit" and following.confidence > SURE_TOUCH)
 
 
 def _matched(moments: Moments, rally: TrueRally) -> dict[int, int]:
