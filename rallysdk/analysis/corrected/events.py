@@ -82,6 +82,10 @@ class EventEditor:
         draft = self._rally_for(correction)
         hitter = next((hit for hit in reversed(draft.hits) if hit.time_s < correction.time_s), None)
         added = self._placed(correction, hitter)
+        if beside := min(draft.contacts, key=lambda placed: abs(placed.time_s - added.time_s), default=None):
+            added = replace(
+                added, take=beside.take, since_cut_s=max(0, beside.since_cut_s + added.time_s - beside.time_s)
+            )
         alike = (p for p in draft.contacts if p.contact.kind == correction.kind)
         duplicate = next((p for p in alike if abs(p.time_s - added.time_s) < CONTACT_TOLERANCE_S), None)
         if any(abs(p.time_s - added.time_s) < MIN_APART_S for p in draft.contacts if p is not duplicate):

@@ -56,11 +56,11 @@ class RallyDecoder:
         stretches = (slice(*bounds) for bounds in pairwise(pauses))
         return [rally for own in stretches for rally in _read(Moments(contacts, moments.rivals[own]), weights[own])]
 
-    def endings(self, rally: Rally) -> Floats:
-        """`Rally.endings`, given that its contacts are the true ones."""
+    def endings(self, rally: Rally, *, confirmed: bool) -> Floats:
+        """`Rally.endings`, from its contacts alone. Unless they are `confirmed`, some or all may be out of play."""
         moments = Moments.of(rally.contacts)
         weights = self._weights(moments, None)
-        weights[:, _IGNORED] *= RULED_OUT
+        weights[:, _IGNORED] *= RULED_OUT if confirmed else 1
         return _endings(weights)
 
     def _weights(self, moments: Moments, around: Floats | None) -> Floats:

@@ -151,7 +151,7 @@ def _resumes(pieces: list[RallyPiece], so_far: list[ShotEvidence], shots: list[S
         return False
     if so_far[-1].call_corrected and so_far[-1].call != "in":
         return False
-    return max(pieces[-1].near_wins, pieces[-1].far_wins, pieces[-1].fault) < SURE
+    return max(pieces[-1].near_wins, pieces[-1].far_wins) < SURE and pieces[-1].fault < 0.5
 
 
 def _serve(first: ShotEvidence, sport: Sport) -> tuple[float, float]:

@@ -68,11 +68,12 @@ class ShotBuilder:
         numbers further rallies whose first stroke looks like a serve.
         """
         events, shots, summaries, outcomes = [], [], [], []
+        decoder = RallyDecoder(self.sport, bool(self.doubles))
         for number, fitted in enumerate(rallies, 1):
             own = fitted.shots_in_play(served=None if number in served else self._served(fitted.rally))
             rally = replace(fitted.rally, shots=fitted.rally.shots[: len(own)])
-            if rally.endings is None or len(own) < len(fitted.shots):
-                rally = replace(rally, endings=RallyDecoder(self.sport, bool(self.doubles)).endings(rally))
+            if (shortened := len(own) < len(fitted.shots)) or rally.endings is None:
+                rally = replace(rally, endings=decoder.endings(rally, confirmed=shortened or bool(fitted.added_s)))
             own[-1], contacts = with_inferred_call(own[-1], rally), rally.contacts
             outcomes.append(astuple(outcome(rally, own, self.sport)))
             events += [event_row(placed, number, added=placed.time_s in fitted.added_s) for placed in contacts]

@@ -42,8 +42,12 @@ def outcome(rally: Rally, shots: Sequence[Shot], sport: Sport) -> Outcome:
     trust = next((touch.contact.confidence for touch in rally.shots[-1].touches), 0)
     if np.isnan(trust):  # only the flight shows it
         played, trust = endings.sum(), FLIGHT_ODDS / (1 + FLIGHT_ODDS)
-        endings[last, [NET] if shots[-1].call == "net" else [IN, OUT, UNSEEN]] *= FLIGHT_ODDS
-        endings *= played / endings.sum()
+        if shots[-1].call == "net":
+            endings *= 1 - trust
+            endings[last, NET] += trust * played
+        else:
+            endings[last, [IN, OUT, UNSEEN]] *= FLIGHT_ODDS
+            endings *= played / endings.sum()
     if (good := _landed_in(shots[-1])) is not None:
         own = endings[last]
         landed = own[[IN, UNSEEN, OUT]] + 1e-6
@@ -72,7 +76,9 @@ def with_inferred_call(last: Shot, rally: Rally) -> Shot:
 
 
 def _landed_in(shot: Shot) -> float | None:
-    """The probability by its measured landing, if it has one beyond the net."""
+    """The probability by its measured landing, if it has one beyond the net, or by a correction."""
+    if shot.call_corrected:
+        return float(shot.call == "in")
     if shot.margin_m is None or shot.landing_error_m is None:
         return 0.5 if shot.call is None and shot.landing_x_m is not None else None
     return float(stdtr(FREEDOM, INTERVAL * shot.margin_m / max(shot.landing_error_m, 1e-3)))

@@ -38,7 +38,8 @@ class RallyFitter:
         """The rally as its flights show it, and the fit of each of its shots."""
         returns = [*(shot.hit for shot in rally.shots[1:]), None]
         fitted = [self.fit_shot(*pair) for pair in zip(rally.shots, returns, strict=True)]
-        return replace(rally, shots=[shot for shot, _ in fitted]), [fit for _, fit in fitted]
+        endings = None if fitted[-1][1].false_bounce else rally.endings  # they rested on that bounce
+        return Rally([shot for shot, _ in fitted], rally.lead_in, endings), [fit for _, fit in fitted]
 
     def fit_shot(self, shot: ShotContacts, returned: CourtContact | None) -> tuple[ShotContacts, FlightFit]:
         return self._corrected(shot, returned, fit_flight(self._observations(shot, returned)))
