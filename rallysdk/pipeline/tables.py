@@ -64,7 +64,7 @@ class TableBuilder:
         log.apply(SetCall | SetStroke, lambda correction: nearest(kept, correction.time_s, "shot"))
 
         format, score = self.info.format, self.info.score
-        winners, scores = known_winners(rallies, log), known_scores(rallies, log, sport, format)
+        winners, scores = known_winners(rallies, shots, log), known_scores(rallies, log, sport, format)
         scored = score_match(
             shots, rallies, names.players, sport, format=format, score=score, winners=winners, scores=scores
         )

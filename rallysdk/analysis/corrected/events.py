@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, zip_longest
-from operator import is_
 
 import numpy as np
 import polars as pl
@@ -13,6 +12,7 @@ from rallysdk.analysis.contacts.detection import Contact
 from rallysdk.analysis.contacts.features import RATE_HZ
 from rallysdk.analysis.contacts.placing import CourtContact, place
 from rallysdk.analysis.corrected.log import CONTACT_TOLERANCE_S, CorrectionLog, gap_s, nearest, rally_at
+from rallysdk.analysis.rallies.grammar import kind_of
 from rallysdk.analysis.rallies.rally import MAX_EXCHANGE_S, MAX_FLIGHT_S, SERVE_SCORE, ShotContacts
 from rallysdk.analysis.shots.builder import ShotBuilder
 from rallysdk.analysis.shots.shot import FittedRally, FittedShot
@@ -160,5 +160,14 @@ class EventEditor:
             if key not in unchanged and key not in self.refitted:
                 self.refitted[key] = self.builder.fit_shot(shot, returned, first=first, fixed=fixed)
             fitted.append(unchanged.get(key) or self.refitted[key])
-        ended_alike = (old for old in draft.origins if all(map(is_, old.shots[:-3:-1], fitted[:-3:-1])))
+        # The decoder read the ending with the ball's track, which it would not have again.
+        ended_alike = (old for old in draft.origins if _alike(old.shots[-1].contacts, shots[-1]))
         return FittedRally(fitted, lead_in, draft.added_s, next((old.endings for old in ended_alike), None))
+
+
+def _alike(one: ShotContacts, other: ShotContacts) -> bool:
+    own, others = ([shot.hit, *shot.touches] for shot in (one, other))
+    return len(own) == len(others) and all(
+        kind_of(a) == kind_of(b) and abs(a.time_s - b.time_s) < CONTACT_TOLERANCE_S
+        for a, b in zip(own, others, strict=True)
+    )

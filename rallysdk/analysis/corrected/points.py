@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from rallysdk.analysis.corrected.log import RALLY_TOLERANCE_S, CorrectionLog, rally_at
-from rallysdk.corrections import SetScore, SetWinner
+from rallysdk.analysis.corrected.log import CONTACT_TOLERANCE_S, RALLY_TOLERANCE_S, CorrectionLog, rally_at
+from rallysdk.corrections import SetCall, SetScore, SetWinner
 from rallysdk.errors import CorrectionError
 from rallysdk.sports import Sport
 from rallysdk.sports.scoring import TEAMS, Start
@@ -11,10 +11,19 @@ from rallysdk.sports.scoring.typed import read_score
 from rallysdk.timeline.timeline import Timeline
 
 
-def known_winners(rallies: pl.DataFrame, log: CorrectionLog) -> dict[int, str]:
-    """The end that won, by rally."""
+def known_winners(rallies: pl.DataFrame, shots: pl.DataFrame, log: CorrectionLog) -> dict[int, str]:
+    """The end that won, by rally. A later call on the rally's last shot decides in its place."""
     spans, winners = _spans(rallies), dict[int, str]()
-    log.apply(SetWinner, lambda correction: winners.update({rally_at(spans, correction.time_s): correction.end}))
+    last_hits_s = dict(shots["rally", "hit_time_s"].rows())
+
+    def settle(correction: SetWinner | SetCall) -> None:
+        rally = rally_at(spans, correction.time_s)
+        if isinstance(correction, SetWinner):
+            winners[rally] = correction.end
+        elif abs(correction.time_s - last_hits_s[rally]) <= CONTACT_TOLERANCE_S:
+            winners.pop(rally, None)
+
+    log.apply(SetWinner | SetCall, settle)
     return winners
 
 

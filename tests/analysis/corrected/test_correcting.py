@@ -65,6 +65,20 @@ def test_a_changed_call_changes_the_ending_the_winner_and_the_score(review, hits
     assert review.match.about.corrections == 2
 
 
+def test_of_a_winner_and_a_last_call_the_later_decides(review, hits):
+    review.add(fix.SetWinner(hits[1][1], "far"))
+    review.add(fix.SetCall(hits[1][1], "out"))  # Bo's shot, from the far end
+    assert points(review, "winner")[1] == ("Ann",)
+    review.add(fix.SetWinner(hits[1][1], "far"))
+    assert points(review, "winner")[1] == ("Bo",)
+
+
+def test_confirming_a_hit_keeps_how_sure_the_winner_is(review, hits):
+    before = review.match.points["confidence"].to_list()
+    review.add(fix.AddEvent(hits[1][1], "hit", "far"))
+    assert review.match.points["confidence"].to_list() == pytest.approx(before, abs=1e-3)
+
+
 def test_an_out_call_ends_the_rally_there(review, hits):
     review.add(fix.SetStroke(hits[0][3], "volley"))
     review.add(fix.SetCall(hits[0][1], "out"))

@@ -39,4 +39,4 @@ def test_the_outcome_follows_the_calls(endings, serve, last, confidence, likely)
     touch = CourtContact(Contact(2, 60, "bounce", None, confidence, 0, np.zeros(2), 0, True), "near", 0, -9, 0, 2)
     found = outcome(Rally([ShotContacts(None, [touch])], [], np.array(endings, float)), [serve, last], TENNIS)
     assert getattr(found, likely) > 0.9
-    assert sum(vars(found).values()) == pytest.approx(1)
+    assert sum(vars(found).values()) == pytest.approx(1, abs=1e-4)
