@@ -8,12 +8,14 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import polars as pl
 
 import rallysdk
 from rallysdk.analysis.rallies import decoder
+from rallysdk.analysis.shots import builder
 from rallysdk.inference import Model
 from rallysdk.training.corpus import Corpus
 
@@ -33,14 +35,18 @@ BANDS = 0.7, 0.9, 0.97
 
 
 def read(corpus: Corpus, clips: pl.DataFrame) -> Iterator[dict]:
-    """A clip holds one point."""
+    """A clip holds one point. The tables name no doubtful winner, so the likelier one comes from `outcome`."""
     analyzer = rallysdk.Analyzer(rallysdk.Settings(device="cpu"))
     for truth in clips.join(corpus.table("points.csv"), on="clip").drop_nulls("winner").to_dicts():
-        match = analyzer.analyze(corpus.clip_path(truth["clip"]))
+        with mock.patch.object(builder, "outcome", wraps=builder.outcome) as weighed:
+            match = analyzer.analyze(corpus.clip_path(truth["clip"]))
+        if weighed.called:
+            chances = builder.outcome(*weighed.call_args.args)
         named, last = match.points["winner_team"].drop_nulls().to_list(), match.shots.tail(1)
         yield {
             "sport": truth["sport"],
             "confidence": match.points["confidence"].last() or 0.5,
+            "likelier": weighed.called and bool(chances.near_wins > chances.far_wins) == (truth["winner"] == "near"),
             "right": named == [truth["winner"]],
             "wrong": named not in ([], [truth["winner"]]),
             "call": truth["ending"] and last["call"].to_list() == [truth["ending"]],
@@ -71,7 +77,7 @@ def main(root: str, split: str = "train") -> None:
     points = pl.DataFrame((by_folds if "--folds" in sys.argv else read)(corpus, corpus.clips(split)))
     print(points.group_by("sport").agg(pl.len(), pl.col("right", "wrong", "call").sum()))
     band = pl.col("confidence").cut(BANDS, left_closed=True).alias("band")
-    print(points.group_by(band).agg(pl.len(), pl.mean("confidence"), pl.col("right", "wrong").sum()).sort("confidence"))
+    print(points.group_by(band).agg(pl.len(), pl.mean("confidence"), pl.sum("likelier")).sort("confidence"))
 
 
 if __name__ == "__main__":
