@@ -22,8 +22,8 @@ from rallysdk.sports import Sport
 
 REACH = 8
 """The network reads this many moments on either side."""
-RULED_OUT = 1e-6
-"""The weight of a label that goes against a correction. It is above zero, since corrections may break the rules."""
+HIT_RULED_OUT, TOUCH_RULED_OUT = 1e-40, 1e-6
+"""The weights of ignoring a confirmed contact. Corrections may break the rules of play, and then touches give way."""
 _IGNORED, _HIT, _SERVE = (labels_with(role=roles) for roles in ((None,), HITS, ("serve",)))
 _SAME_KIND = KIND_OF_LABEL[:, None] == KIND_OF_LABEL
 _ENDS_WITH = np.array([[state[:2] == ending for state in STATES] for ending in product(ENDS, ENDINGS)])
@@ -60,7 +60,9 @@ class RallyDecoder:
         """`Rally.endings`, from its contacts alone. Unless they are `confirmed`, some or all may be out of play."""
         moments = Moments.of(rally.contacts)
         weights = self._weights(moments, None)
-        weights[:, _IGNORED] *= RULED_OUT if confirmed else 1
+        if confirmed:
+            hits = moments.per_kind([placed.contact.kind == "hit" for placed in rally.contacts]).any(1, keepdims=True)
+            weights[:, _IGNORED] *= np.where(hits, HIT_RULED_OUT, TOUCH_RULED_OUT)
         return _endings(weights)
 
     def _weights(self, moments: Moments, around: Floats | None) -> Floats:
@@ -81,7 +83,7 @@ def _read(moments: Moments, weights: Floats) -> Iterator[Rally]:
         if (label := LABELS[index]).role is None:
             continue
         placed, confidence = moments.contacts[moments.rivals[moment, KIND_OF_LABEL[index]]], of_kind[moment, index]
-        serve = probabilities[moment, _SERVE & _SAME_KIND[index]].sum() / max(confidence, RULED_OUT)
+        serve = probabilities[moment, _SERVE & _SAME_KIND[index]].sum() / max(confidence, 1e-9)
         placed = replace(placed, contact=replace(placed.contact, confidence=confidence, serve_score=serve))
         if label.role == "lead_in" or (label.role in OPENINGS and not lead_in):
             spans.append([moment, moment])

@@ -28,7 +28,8 @@ def from_episodes(episodes: Sequence[Episode], rng: np.random.Generator) -> Iter
         start_s += max(0, cuts_s[-1] + rng.uniform(0.1, 1) - start_s - contacts[first].time_s)
         for index, contact in [*enumerate(contacts)][first : last + 1 + rng.geometric(0.4)]:
             kind = "serve" if index == 0 and episode.start == "serve" else contact.kind
-            touches.append(Touch(start_s + contact.time_s, kind, *contact.position_m[:2], (0, 1)))
+            x_m, y_m, _ = contact.position_m.tolist()
+            touches.append(Touch(start_s + contact.time_s, kind, x_m, y_m, (0, 1)))
         rallies += episode.truth(start_s, doubles=doubles)
         if rng.random() < 0.4:
             cuts_s.append(touches[-1].time_s + rng.uniform(0.2, 1.5))

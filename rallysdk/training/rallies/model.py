@@ -63,7 +63,7 @@ class RallySampler:
         features = np.zeros((ROW_MOMENTS, self.feature_count), np.float32)
         (possible, true), start = np.tile(IGNORED, (2, ROW_MOMENTS, 1)), 0
         for number in rng.choice(len(self.pools), ROW_MOMENTS // 6, p=self.shares):
-            example = self.pools[number][rng.integers(len(self.pools[number]))]
+            example = self.pools[number][int(rng.integers(len(self.pools[number])))]
             if (own := slice(start, start + len(example.features))).stop <= ROW_MOMENTS:
                 features[own], possible[own], true[own] = example.features, example.possible, example.true
                 start = own.stop + int(rng.integers(4))

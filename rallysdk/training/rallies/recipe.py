@@ -45,7 +45,7 @@ def gather(corpus: Corpus, rng: np.random.Generator, rallies: int, without: Sequ
 
 def _drawn(episodes: Sequence[Episode], rng: np.random.Generator) -> list[Episode]:
     """A rally, at times followed by a knock or by another rally; or those alone."""
-    first, second = (episodes[index] for index in rng.integers(len(episodes), size=2))
+    first, second = (episodes[int(index)] for index in rng.integers(len(episodes), size=2))
     after = [recordings.knock(first.rally.sport, rng)] if rng.random() < 0.25 else []
     after += [second] * (rng.random() < 0.2)
     return after if after and rng.random() < 0.15 else [first, *after]

@@ -69,7 +69,7 @@ def episode(sport: Sport, serve_m: Position, aims: Sequence[Aim], rng: np.random
 
 
 def knock(sport: Sport, rng: np.random.Generator) -> Episode:
-    end = rng.choice([-1, 1])
+    end = float(rng.choice([-1, 1]))
     x_m, y_m = (rng.uniform((-1.2, 0.05), (1.2, 1.3)) * sport.court.corners[1, :2] * (1, -end)).tolist()
     return Episode(play(sport, (x_m, y_m, rng.uniform(0.3, 1.1)), [_anywhere(sport, end, rng)], rng), "knock")
 
@@ -81,7 +81,7 @@ def _anywhere(sport: Sport, end: float, rng: np.random.Generator) -> Aim:
 
 def record(episodes: Sequence[Episode], rng: np.random.Generator) -> Recording:
     """Through a random camera. Between two episodes comes a pause or a cut, and cuts may fall inside a rally."""
-    sport, doubles, fps = episodes[0].rally.sport, rng.random() < 0.15, rng.choice([25, 25, 30, 30, 24])
+    sport, doubles, fps = episodes[0].rally.sport, rng.random() < 0.15, float(rng.choice([25, 25, 30, 30, 24]))
     camera = random_camera(sport.court, SIZE, rng)
     cuts = [rng.random() < 0.75, *(rng.random(len(episodes) - 1) < 0.25), rng.random() < 0.75]
     parts, takes, rallies, end_s = list[Evidence](), list[Ints](), list[TrueRally](), 0.0
