@@ -11,6 +11,7 @@ torch = pytest.importorskip("torch")
 
 from rallysdk.analysis.contacts.detection import EventNetwork, find_contacts  # noqa: E402
 from rallysdk.inference import Model  # noqa: E402
+from rallysdk.simulate.rally import play  # noqa: E402
 from rallysdk.simulate.repertoires import invent_rally  # noqa: E402
 from rallysdk.sports import TENNIS  # noqa: E402
 from rallysdk.training import court, loop, players  # noqa: E402
@@ -91,7 +92,8 @@ def test_the_event_network_learns_hits_from_25_steps(tmp_path):
 
 @pytest.mark.parametrize("replay", [replays.tennis_rallies, replays.badminton_rallies])
 def test_the_tables_replay_as_rallies(real_corpus, replay):
-    rallies = list(replay(Corpus(real_corpus), 40, np.random.default_rng(0)))
+    rng = np.random.default_rng(0)
+    rallies = [play(*one, rng) for one in replay(Corpus(real_corpus), 40, rng)]
     sides = [[hit.side for hit in rally.hits] for rally in rallies]
     assert len(rallies) > 15
     assert np.mean([all(a != b for a, b in pairwise(own)) for own in sides]) > 0.9
