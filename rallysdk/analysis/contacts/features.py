@@ -33,8 +33,7 @@ class Evidence:
 
 def features(evidence: Evidence) -> tuple[Floats, Floats]:
     """Regular times, and the features (times, count) at each; zero stands for unknown."""
-    times_s = np.arange(evidence.times_s[0], evidence.times_s[-1] + 1e-4, 1 / RATE_HZ)
-    rows = np.rint(np.interp(times_s, evidence.times_s, np.arange(len(evidence.times_s)))).astype(int)
+    times_s, rows = regular_steps(evidence)
     ball = ball_at(times_s, evidence.ball_s, evidence.ball_px)
     geometry = evidence.views.map(evidence.frames[rows], ball, 12, court_geometry)
     px_per_m = geometry[:, :1]
@@ -53,6 +52,12 @@ def features(evidence: Evidence) -> tuple[Floats, Floats]:
         *(_player(ball, evidence.boxes[rows, end], evidence.poses[rows, end], px_per_m) for end in (0, 1)),
     ]
     return times_s, np.nan_to_num(np.hstack(columns)).astype(np.float32)
+
+
+def regular_steps(evidence: Evidence) -> tuple[Floats, Ints]:
+    """Times at `RATE_HZ`, and the row of the frame nearest to each."""
+    times_s = np.arange(evidence.times_s[0], evidence.times_s[-1] + 1e-4, 1 / RATE_HZ)
+    return times_s, np.rint(np.interp(times_s, evidence.times_s, np.arange(len(evidence.times_s)))).astype(int)
 
 
 def ball_at(times_s: Floats, ball_s: Floats, ball_px: Floats) -> Floats:
@@ -92,11 +97,18 @@ def court_geometry(view: CourtView, ball_px: Floats) -> Floats:
     )
 
 
+def nearer_partner(ball_px: Floats, boxes: Floats) -> tuple[Ints, Ints]:
+    """Indexes, in an array of (times, 2 partners, ...), whoever is nearer the ball at each time."""
+    middles = (boxes[..., :2] + boxes[..., 2:]) / 2
+    gaps = np.nan_to_num(np.linalg.norm(middles - ball_px[:, None], axis=-1), nan=1e6) + 1e7 * np.isnan(middles[..., 0])
+    return np.arange(len(boxes)), gaps.argmin(1)
+
+
 def _player(ball_px: Floats, boxes: Floats, poses: Floats, px_per_m: Floats) -> Floats:
     """Of the partner nearer the ball: their box, their joints, and where the ball is from their box and arms."""
-    middles, each = (boxes[..., :2] + boxes[..., 2:]) / 2, np.arange(len(boxes))
-    gaps = np.nan_to_num(np.linalg.norm(middles - ball_px[:, None], axis=-1), nan=1e6) + 1e7 * np.isnan(middles[..., 0])
-    box, middle, pose = (values[each, gaps.argmin(1)] for values in (boxes, middles, poses))
+    nearer = nearer_partner(ball_px, boxes)
+    box, pose = boxes[nearer], poses[nearer]
+    middle = (box[:, :2] + box[:, 2:]) / 2
     height = box[:, 3:] - box[:, 1:2]
     offset = (ball_px - middle) / height
     to_arms = np.linalg.norm(pose[:, ARMS, :2] - ball_px[:, None], axis=-1) / height

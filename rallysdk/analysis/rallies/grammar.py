@@ -40,9 +40,13 @@ OVER = tuple(state for state in STATES if state.fate != "returned")
 """The states from which a new rally may start, and in which a video may end."""
 
 
+def kind_at(kind: str, end: str) -> str:
+    """Which of `KINDS` a hit, a bounce or a touch of the net at that end is."""
+    return kind if kind == "net" else f"{end}_{kind}"
+
+
 def kind_of(placed: CourtContact) -> str:
-    """Which of `KINDS` it is."""
-    return "net" if placed.contact.kind == "net" else f"{placed.side}_{placed.contact.kind}"
+    return kind_at(placed.contact.kind, placed.side)
 
 
 def _arcs() -> Iterator[tuple[Label, State, State]]:

@@ -2,7 +2,14 @@
 
 import numpy as np
 
-from rallysdk.analysis.contacts.features import RATE_HZ, Evidence, ball_at, court_geometry
+from rallysdk.analysis.contacts.features import (
+    RATE_HZ,
+    Evidence,
+    ball_at,
+    court_geometry,
+    nearer_partner,
+    regular_steps,
+)
 from rallysdk.arrays import Floats, Ints
 from rallysdk.geometry.view import CourtView
 
@@ -18,8 +25,7 @@ def surroundings(evidence: Evidence, takes: Ints, contacts_s: Floats) -> Floats:
 
     `takes` counts the cuts before each frame of the evidence.
     """
-    times_s = np.arange(evidence.times_s[0], evidence.times_s[-1] + 1e-4, 1 / RATE_HZ)
-    rows = np.rint(np.interp(times_s, evidence.times_s, np.arange(len(evidence.times_s)))).astype(int)
+    times_s, rows = regular_steps(evidence)
     scenes = np.pad(_scenes(evidence, times_s, rows), ((0, 1), (0, 0)))
     own = np.rint((contacts_s - times_s[0]) * RATE_HZ).astype(int).clip(0, len(times_s) - 1)
     in_view = np.array([view is not None for view in evidence.views.views])
@@ -55,9 +61,8 @@ def _scenes(evidence: Evidence, times_s: Floats, rows: Ints) -> Floats:
         np.arcsinh(10 * moved / geometry[:, :1]) / 2,
     ]
     for boxes in evidence.boxes[rows].swapaxes(0, 1):
-        middles = (boxes[..., :2] + boxes[..., 2:]) / 2
-        gaps = np.nan_to_num(np.linalg.norm(middles - ball[:, None], axis=-1), nan=1e6) + 1e7 * np.isnan(boxes[..., 0])
-        box, middle = boxes[steps, gaps.argmin(1)], middles[steps, gaps.argmin(1)]
+        box = boxes[nearer_partner(ball, boxes)]
+        middle = (box[:, :2] + box[:, 2:]) / 2
         offset = (ball - middle) / (box[:, 3:] - box[:, 1:2])
         feet = evidence.views.map(frames, np.column_stack([middle[:, 0], box[:, 3]]), 2, _on_court)
         near = 2 * np.exp(-np.linalg.norm(offset, axis=1, keepdims=True))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rallysdk.analysis.rallies.grammar import kind_at
 from rallysdk.analysis.rallies.moments import Moments
 from rallysdk.analysis.rallies.rally import ENDS
 from rallysdk.geometry.view import CourtView
@@ -51,13 +52,11 @@ def from_match(sport: Sport, rng: np.random.Generator) -> Iterator[Example]:
 
 
 def _truth(exchange: Exchange, touches: list[Touch]) -> TrueRally:
-    last, kinds = exchange.shots[-1], [touch.kind.replace("serve", "hit") for touch in touches]
+    last = exchange.shots[-1]
     good = exchange.role == "let" or exchange.winner == last.player % 2
-    named = [
-        kind if kind == "net" else f"{ENDS[int(t.y_m > 0)]}_{kind}" for t, kind in zip(touches, kinds, strict=True)
-    ]
     ending = "in" if good else "net" if last.legs[0].ends == "net" else "out"
-    return TrueRally([(touch.time_s, name) for touch, name in zip(touches, named, strict=True)], True, (ending,))
+    contacts = [(t.time_s, kind_at(t.kind.replace("serve", "hit"), ENDS[int(t.y_m > 0)])) for t in touches]
+    return TrueRally(contacts, True, (ending,))
 
 
 def _example(

@@ -7,12 +7,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from rallysdk.analysis.contacts.features import Evidence
+from rallysdk.analysis.rallies.grammar import kind_at
 from rallysdk.analysis.tracking.views import Views
 from rallysdk.arrays import Ints
 from rallysdk.geometry.view import CourtView
 from rallysdk.simulate.aftermath import chasing, fenced, in_play
 from rallysdk.simulate.cameras import random_camera
-from rallysdk.simulate.rally import Aim, Impact, Position, SimulatedRally, play
+from rallysdk.simulate.rally import Aim, Position, SimulatedRally, play
 from rallysdk.simulate.tracker import lose_ball, observe
 from rallysdk.sports import Sport
 from rallysdk.training.events.examples import PER_FRAME, SIZE
@@ -27,7 +28,7 @@ class Episode:
 
     def truth(self, start_s: float, *, doubles: bool) -> list[TrueRally]:
         contacts, ending = in_play(self.rally, served=self.start == "serve", doubles=doubles)
-        timed = [(start_s + contact.time_s, _kind(contact)) for contact in contacts]
+        timed = [(start_s + contact.time_s, kind_at(contact.kind, contact.side)) for contact in contacts]
         return [] if self.start == "knock" else [TrueRally(timed, self.start == "serve", (ending,))]
 
 
@@ -40,10 +41,6 @@ class Recording:
     doubles: bool = False
     touches_known: bool = False
     """Whether the rallies list every bounce and touch of the net, besides their hits."""
-
-
-def _kind(contact: Impact) -> str:
-    return "net" if contact.kind == "net" else f"{contact.side}_{contact.kind}"
 
 
 def episode(sport: Sport, serve_m: Position, aims: Sequence[Aim], rng: np.random.Generator) -> Episode:
